@@ -1,0 +1,102 @@
+//! Search orders: which waiting node the abstractor takes next.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::NodeId;
+
+/// A node that waits, with what an order may want to know about it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Waiting {
+    /// The node.
+    pub node: NodeId,
+    /// Its number of edges from the root.
+    pub depth: u32,
+    /// The interpreter's guess at its number of steps to a target.
+    pub distance: u32,
+}
+
+/// A waiting list.
+pub trait SearchOrder {
+    /// Adds a node.
+    fn push(&mut self, waiting: Waiting);
+
+    /// Takes the next node. Every node that was added must come out in the end.
+    fn pop(&mut self) -> Option<NodeId>;
+}
+
+impl<W: SearchOrder + ?Sized> SearchOrder for Box<W> {
+    fn push(&mut self, waiting: Waiting) {
+        (**self).push(waiting);
+    }
+
+    fn pop(&mut self) -> Option<NodeId> {
+        (**self).pop()
+    }
+}
+
+/// The shallowest node first, and of those the oldest.
+#[derive(Default)]
+pub struct BreadthFirst(BinaryHeap<Reverse<(u32, NodeId)>>);
+
+impl SearchOrder for BreadthFirst {
+    fn push(&mut self, waiting: Waiting) {
+        self.0.push(Reverse((waiting.depth, waiting.node)));
+    }
+
+    fn pop(&mut self) -> Option<NodeId> {
+        self.0.pop().map(|Reverse((_, node))| node)
+    }
+}
+
+/// The deepest node first, and of those the newest.
+#[derive(Default)]
+pub struct DepthFirst(BinaryHeap<(u32, NodeId)>);
+
+impl SearchOrder for DepthFirst {
+    fn push(&mut self, waiting: Waiting) {
+        self.0.push((waiting.depth, waiting.node));
+    }
+
+    fn pop(&mut self) -> Option<NodeId> {
+        self.0.pop().map(|(_, node)| node)
+    }
+}
+
+/// The node with the shortest way to a target through it first, as in A*. Counting the depth keeps the order fair.
+#[derive(Default)]
+pub struct ErrorGuided(BinaryHeap<Reverse<(u32, u32, NodeId)>>);
+
+impl SearchOrder for ErrorGuided {
+    fn push(&mut self, Waiting { node, depth, distance }: Waiting) {
+        self.0.push(Reverse((depth.saturating_add(distance), distance, node)));
+    }
+
+    fn pop(&mut self) -> Option<NodeId> {
+        self.0.pop().map(|Reverse((_, _, node))| node)
+    }
+}
+
+/// Any waiting node, with equal chance.
+pub struct RandomOrder {
+    nodes: Vec<NodeId>,
+    random: fastrand::Rng,
+}
+
+impl RandomOrder {
+    /// An order that the seed decides.
+    pub fn new(seed: u64) -> Self {
+        RandomOrder { nodes: Vec::new(), random: fastrand::Rng::with_seed(seed) }
+    }
+}
+
+impl SearchOrder for RandomOrder {
+    fn push(&mut self, waiting: Waiting) {
+        self.nodes.push(waiting.node);
+    }
+
+    fn pop(&mut self) -> Option<NodeId> {
+        (!self.nodes.is_empty()).then(|| self.nodes.swap_remove(self.random.usize(..self.nodes.len())))
+    }
+}

@@ -1,0 +1,85 @@
+//! The three ways in which work ends without a verdict.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::syntax::Diagnostic;
+
+/// The result of anything that can end without a verdict.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why there is no verdict.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Error {
+    /// Bad usage, bad input or an unsupported construct.
+    Input(Box<Diagnostic>),
+    /// The question stays open, for a reason and with a sentence about it.
+    Unknown(Reason, String),
+    /// A fault of ours, such as a counterexample that does not replay.
+    Internal(String),
+}
+
+/// Why a question stays open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// The time ran out.
+    Timeout,
+    /// The memory ran out.
+    Memory,
+    /// The user stopped the run.
+    Interrupted,
+    /// Refinement keeps meeting the same spurious counterexample.
+    NoProgress,
+    /// The method cannot decide this question.
+    Incomplete,
+}
+
+impl Error {
+    /// Bad usage, which has no place in a file.
+    pub fn usage(message: impl Into<String>) -> Self {
+        Diagnostic::new(message).into()
+    }
+
+    /// The method cannot decide the question.
+    pub fn incomplete(detail: impl Into<String>) -> Self {
+        Self::Unknown(Reason::Incomplete, detail.into())
+    }
+
+    /// A fault of ours.
+    pub fn internal(detail: impl Into<String>) -> Self {
+        Self::Internal(detail.into())
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self::Input(Box::new(diagnostic))
+    }
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Timeout => "timeout",
+            Self::Memory => "memory",
+            Self::Interrupted => "interrupted",
+            Self::NoProgress => "no-progress",
+            Self::Incomplete => "incomplete",
+        })
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Input(diagnostic) => diagnostic.fmt(f),
+            Self::Unknown(reason, detail) => write!(f, "{reason}: {detail}"),
+            Self::Internal(detail) => write!(f, "internal error: {detail}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}

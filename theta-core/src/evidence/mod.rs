@@ -1,0 +1,98 @@
+//! Answers and the evidence that they carry, in the form that every formalism shares.
+
+mod graph;
+
+use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+pub use graph::{Attribute, Graph, GraphEdge, Labels};
+
+use crate::{Error, Result};
+
+/// What was found out. A question that stays open is an [`Error::Unknown`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// The property holds.
+    Holds,
+    /// The property fails.
+    Fails,
+    /// There was no property, and the whole state space was explored.
+    Explored,
+    /// A number was asked for.
+    Computed,
+}
+
+/// A verdict with its evidence.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Answer {
+    /// What was found out.
+    pub verdict: Verdict,
+    /// A probability or an expected reward.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<f64>,
+    /// Whether the answer has a proof that `validate` can check, when evidence is wanted.
+    pub certified: bool,
+    /// The counterexample or invariant as people read it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub explanation: String,
+    /// Assumptions that mattered, and signs that the property holds vacuously.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    proof: Option<Box<RawValue>>,
+    /// The evidence as a labelled graph, for people and for the explorer. `validate` does not read it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub graph: Option<Graph>,
+    /// The contents of files that [output options](crate::Setting::output) asked for, by the option's name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub attachments: IndexMap<String, String>,
+}
+
+impl Answer {
+    /// A certified answer, to which the proof is yet to be added.
+    pub fn new(verdict: Verdict) -> Self {
+        Answer {
+            verdict,
+            value: None,
+            certified: true,
+            explanation: String::new(),
+            warnings: Vec::new(),
+            proof: None,
+            graph: None,
+            attachments: IndexMap::new(),
+        }
+    }
+
+    /// Stores what `validate` needs, in the formalism's own form.
+    pub fn set_proof(&mut self, proof: &impl Serialize) -> Result<()> {
+        let json = serde_json::value::to_raw_value(proof).map_err(|cause| Error::internal(cause.to_string()))?;
+        self.proof = Some(json);
+        Ok(())
+    }
+
+    /// Reads the proof back, or says why it is not one of this form.
+    pub fn proof<P: DeserializeOwned>(&self) -> Result<P, String> {
+        let json = self.proof.as_ref().ok_or("the answer has no proof")?;
+        serde_json::from_str(json.get()).map_err(|cause| format!("the proof is malformed: {cause}"))
+    }
+}
+
+/// What `validate` found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[must_use]
+pub enum Validity {
+    /// The evidence proves the verdict.
+    Accepted,
+    /// It does not, for this reason.
+    Rejected(String),
+}
+
+impl From<Result<(), String>> for Validity {
+    fn from(result: Result<(), String>) -> Self {
+        result.map_or_else(Validity::Rejected, |()| Validity::Accepted)
+    }
+}

@@ -1,0 +1,93 @@
+//! What the commands need from a file format and from a model read in it.
+
+use std::path::PathBuf;
+
+use crate::evidence::{Answer, Validity};
+use crate::syntax::Source;
+use crate::{Error, Result, Run, Setting};
+
+/// A reader for a file format.
+pub trait FrontEnd: Send + Sync {
+    /// The name that `--format` and `theta list` use.
+    fn name(&self) -> &'static str;
+
+    /// One line for `theta list`.
+    fn about(&self) -> &'static str;
+
+    /// The file endings that select it, in lower case and without the dot.
+    fn extensions(&self) -> &'static [&'static str];
+
+    /// Its own options. Any other is refused for its models, except `--property` and `--seed`, and those of the
+    /// registered engines if it is [first-order](Self::is_first_order).
+    fn settings(&self) -> Vec<Setting> {
+        Vec::new()
+    }
+
+    /// Whether its models are checked by the registered engines, domains and refiners.
+    fn is_first_order(&self) -> bool {
+        true
+    }
+
+    /// Whether a model can be spread over several files.
+    fn takes_several_files(&self) -> bool {
+        false
+    }
+
+    /// Reads a model from at least one file, with the properties that `--property` selects.
+    fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>>;
+}
+
+/// A question about a model.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Property {
+    /// The name in results and evidence, unique in its model.
+    pub name: String,
+    /// Whether it says that something bad never happens, so that people read `SAFE` and `UNSAFE`.
+    pub is_safety: bool,
+}
+
+impl Property {
+    /// A property that says that something bad never happens.
+    pub fn safety(name: impl Into<String>) -> Self {
+        Property { name: name.into(), is_safety: true }
+    }
+
+    /// Any other property or query.
+    pub fn other(name: impl Into<String>) -> Self {
+        Property { name: name.into(), is_safety: false }
+    }
+}
+
+/// A model with its properties, which the methods take by their index in [`properties`](Self::properties).
+pub trait Model: Send + Sync {
+    /// The text that was read. Evidence holds a copy, and is tied to it by a hash.
+    fn sources(&self) -> Vec<Source>;
+
+    /// The questions to answer.
+    fn properties(&self) -> Vec<Property>;
+
+    /// Words by which the portfolio picks its members. If none fits, one run is made with the options as given.
+    fn features(&self, _property: usize) -> Vec<&'static str> {
+        Vec::new()
+    }
+
+    /// Decides a property.
+    fn check(&self, property: usize, run: &Run) -> Result<Answer>;
+
+    /// Checks an answer's verdict against its proof, with no engine code. The answer is not to be trusted.
+    fn validate(&self, property: usize, answer: &Answer, run: &Run) -> Result<Validity>;
+
+    /// Prints the model in a format such as `dot`.
+    fn convert(&self, format: &str, run: &Run) -> Result<String>;
+
+    /// The file endings that [`witness`](Self::witness) can write.
+    fn witness_endings(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Writes an answer in a format of the model's own ecosystem, or `None` if the format cannot hold it.
+    fn witness(&self, _property: usize, _answer: &Answer, ending: &str, _run: &Run) -> Result<Option<String>> {
+        Err(Error::usage(format!("this model has no witness format that ends in .{ending}")))
+    }
+}

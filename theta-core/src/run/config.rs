@@ -1,0 +1,165 @@
+//! Options: how a part declares one, and the values that a user gave.
+
+use std::str::FromStr;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::syntax::suggestion;
+use crate::{Error, Result};
+
+/// The declaration of an option. A registered part that lists it gets it in `--help` and `--config`.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Setting {
+    /// The name, without dashes.
+    pub name: &'static str,
+    /// One line for `--help`.
+    pub help: &'static str,
+    /// What stands for the value in `--help`. Empty for a flag, whose value is `true` when given.
+    pub placeholder: &'static str,
+    /// The only values allowed, if there is such a list.
+    pub values: &'static [&'static str],
+    /// The value when none is given.
+    pub default: Option<&'static str>,
+    /// A one-letter name.
+    pub short: Option<char>,
+    /// Whether it can be given several times; see [`Config::list`].
+    pub repeatable: bool,
+    /// Whether it says what the model is, so that `validate` and `convert` take it too.
+    pub describes_model: bool,
+    /// Whether its value is a file that receives the answer's attachment of the same name.
+    pub output: bool,
+}
+
+impl Setting {
+    /// `--property`, which every format takes.
+    pub const PROPERTY: Setting =
+        Setting::text("property", "TEXT", "The property in the model's own notation, or a file that holds it")
+            .of_model();
+    /// `--const`, for formats with open constants.
+    pub const CONST: Setting = Setting::text("const", "N=5,L=2", "Values of the model's open constants").of_model();
+    /// `--seed`, which every format takes.
+    pub const SEED: Setting = Setting::text("seed", "N", "The seed of every random choice").or("0");
+
+    /// An option that takes any text.
+    pub const fn text(name: &'static str, placeholder: &'static str, help: &'static str) -> Self {
+        Setting {
+            name,
+            help,
+            placeholder,
+            values: &[],
+            default: None,
+            short: None,
+            repeatable: false,
+            describes_model: false,
+            output: false,
+        }
+    }
+
+    /// An option that takes one of `values`, the first by default.
+    pub const fn choice(name: &'static str, values: &'static [&'static str], help: &'static str) -> Self {
+        Setting { values, default: Some(values[0]), ..Self::text(name, "NAME", help) }
+    }
+
+    /// An option that takes no value.
+    pub const fn flag(name: &'static str, help: &'static str) -> Self {
+        Setting { values: &["false", "true"], default: Some("false"), ..Self::text(name, "", help) }
+    }
+
+    /// An option that names a file to write.
+    pub const fn output(name: &'static str, help: &'static str) -> Self {
+        Setting { output: true, ..Self::text(name, "FILE", help) }
+    }
+
+    /// Sets the default.
+    pub const fn or(self, default: &'static str) -> Self {
+        Setting { default: Some(default), ..self }
+    }
+
+    /// Removes the default.
+    pub const fn optional(self) -> Self {
+        Setting { default: None, ..self }
+    }
+
+    /// Marks the option as one that says what the model is.
+    pub const fn of_model(self) -> Self {
+        Setting { describes_model: true, ..self }
+    }
+
+    /// Lets the option be given several times, also by a one-letter name.
+    pub const fn repeatable(self, short: Option<char>) -> Self {
+        Setting { repeatable: true, short, ..self }
+    }
+}
+
+/// The option values that a user gave, by name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Config(IndexMap<String, String>);
+
+impl Config {
+    /// Sets an option. The values of a repeatable one are separated by newlines.
+    pub fn set(&mut self, name: impl Into<String>, value: impl Into<String>) {
+        self.0.insert(name.into(), value.into());
+    }
+
+    /// The same options and one more.
+    pub fn with(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.set(name, value);
+        self
+    }
+
+    /// The value given for an option, with no default filled in.
+    pub fn given(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    /// Every option given.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    /// The value given, or the default.
+    pub fn text(&self, setting: &Setting) -> Option<&str> {
+        self.given(setting.name).or(setting.default)
+    }
+
+    /// The values of a repeatable option.
+    pub fn list(&self, setting: &Setting) -> impl Iterator<Item = &str> {
+        self.text(setting).into_iter().flat_map(str::lines)
+    }
+
+    /// The value of a [`Setting::choice`], as it is spelt in the declaration. `PRED_CART` means `pred-cart`.
+    pub fn choice(&self, setting: &Setting) -> Result<&'static str> {
+        Self::choose(setting.name, self.text(setting).unwrap_or(""), setting.values)
+    }
+
+    /// Whether a flag, or a choice between `true` and `false`, is on.
+    pub fn flag(&self, setting: &Setting) -> Result<bool> {
+        Ok(self.choice(setting)? == "true")
+    }
+
+    /// The value or default, read as a number or other type.
+    pub fn parsed<T: FromStr<Err: std::fmt::Display>>(&self, setting: &Setting) -> Result<Option<T>> {
+        let read = |text: &str| {
+            text.trim().parse().map_err(|cause| Error::usage(format!("--{} cannot be `{text}`: {cause}", setting.name)))
+        };
+        self.text(setting).map(read).transpose()
+    }
+
+    /// The one of `values` that `given` spells, or an error that lists them.
+    pub(crate) fn choose(option: &str, given: &str, values: &[&'static str]) -> Result<&'static str> {
+        let wanted = given.trim().to_lowercase().replace('_', "-");
+        values.iter().copied().find(|&value| value == wanted).ok_or_else(|| {
+            let hint = suggestion(&wanted, values);
+            Error::usage(format!("--{option} cannot be `{given}`: choose from {}{hint}", values.join(", ")))
+        })
+    }
+}
+
+impl<N: Into<String>, V: Into<String>> FromIterator<(N, V)> for Config {
+    fn from_iter<I: IntoIterator<Item = (N, V)>>(pairs: I) -> Self {
+        Config(pairs.into_iter().map(|(name, value)| (name.into(), value.into())).collect())
+    }
+}

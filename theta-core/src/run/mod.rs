@@ -1,0 +1,52 @@
+//! What every analysis is handed: its configuration, its budget, and a place for statistics.
+
+mod budget;
+mod config;
+mod stats;
+
+use std::sync::Arc;
+
+pub use budget::Budget;
+pub use config::{Config, Setting};
+pub use stats::Stats;
+
+use crate::Registry;
+
+/// The surroundings of one analysis. Cheap to clone; clones share the budget and the statistics.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Run {
+    /// The options that the user gave.
+    pub config: Config,
+    /// When to give up.
+    pub budget: Budget,
+    /// Figures about the work so far.
+    pub stats: Stats,
+    /// The parts that the options can name.
+    pub registry: Arc<Registry>,
+    /// Whether the answer's proof and graph will be read. When not, an engine may save the cost of writing them.
+    pub wants_evidence: bool,
+}
+
+impl Run {
+    /// A run with no limit that wants evidence.
+    pub fn new(registry: impl Into<Arc<Registry>>, config: Config) -> Self {
+        Run {
+            config,
+            budget: Budget::unlimited(),
+            stats: Stats::default(),
+            registry: registry.into(),
+            wants_evidence: true,
+        }
+    }
+
+    /// The same run under another budget.
+    pub fn with_budget(self, budget: Budget) -> Self {
+        Run { budget, ..self }
+    }
+
+    /// The seed of every random choice.
+    pub fn seed(&self) -> crate::Result<u64> {
+        Ok(self.config.parsed(&Setting::SEED)?.unwrap_or(0))
+    }
+}
