@@ -5,6 +5,7 @@
 pub mod art;
 mod error;
 pub mod evidence;
+pub mod expr;
 mod model;
 mod registry;
 mod run;

@@ -1,0 +1,254 @@
+//! The arena in which every term exists once.
+
+use std::cmp::Ordering;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{Integer, Op, Sort, Value};
+
+#[derive(PartialEq, Eq, Hash)]
+enum Head {
+    Constant(Value),
+    Variable(Declaration),
+    Operation(Op),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Declaration {
+    name: std::sync::Arc<str>,
+    version: u32,
+    range: Option<std::sync::Arc<(Integer, Integer)>>,
+}
+
+struct Node {
+    head: Head,
+    operands: Box<[Expr]>,
+    sort: Sort,
+    /// Depends on the term alone, not on what was built before it. Terms are ordered by it, so runs are repeatable.
+    hash: u64,
+    /// The next node with the same hash.
+    collision: Option<Expr>,
+}
+
+/// A term. Equal terms are the same handle, so comparing and hashing take constant time.
+#[derive(Clone, Copy)]
+pub struct Expr(&'static Node);
+
+/// What a term is at its root.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    /// A literal value.
+    Constant(&'static Value),
+    /// A variable.
+    Variable(Var),
+    /// An operator and its operands.
+    Operation(Op, &'static [Expr]),
+}
+
+fn intern(head: Head, operands: &[Expr], sort: Sort) -> Expr {
+    static ARENA: LazyLock<Mutex<FxHashMap<u64, Expr>>> = LazyLock::new(Mutex::default);
+    // The extra round spreads the hash of a small constant over all bits.
+    let hash = FxBuildHasher.hash_one((&head, operands, sort));
+    let hash = (hash ^ hash >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let mut arena = ARENA.lock().unwrap_or_else(PoisonError::into_inner);
+    let collision = arena.get(&hash).copied();
+    std::iter::successors(collision, |known| known.0.collision)
+        .find(|known| known.0.head == head && *known.0.operands == *operands && known.0.sort == sort)
+        .unwrap_or_else(|| {
+            let new = Expr(Box::leak(Box::new(Node { head, operands: operands.into(), sort, hash, collision })));
+            arena.insert(hash, new);
+            new
+        })
+}
+
+impl Expr {
+    /// The term for a value.
+    pub fn constant(value: Value) -> Expr {
+        match value {
+            Value::Bool(truth) => Expr::bool(truth),
+            _ => {
+                let sort = value.sort();
+                intern(Head::Constant(value), &[], sort)
+            }
+        }
+    }
+
+    /// `true` or `false`.
+    pub fn bool(truth: bool) -> Expr {
+        static BOTH: LazyLock<[Expr; 2]> =
+            LazyLock::new(|| [false, true].map(|truth| intern(Head::Constant(Value::Bool(truth)), &[], Sort::Bool)));
+        BOTH[usize::from(truth)]
+    }
+
+    /// An application as it is, neither checked nor simplified.
+    pub(super) fn raw(op: Op, operands: &[Expr], sort: Sort) -> Expr {
+        intern(Head::Operation(op), operands, sort)
+    }
+
+    /// The term's sort.
+    pub fn sort(self) -> Sort {
+        self.0.sort
+    }
+
+    /// What the term is at its root.
+    pub fn kind(self) -> Kind {
+        match &self.0.head {
+            Head::Constant(value) => Kind::Constant(value),
+            Head::Variable(_) => Kind::Variable(Var(self)),
+            Head::Operation(op) => Kind::Operation(*op, &self.0.operands),
+        }
+    }
+
+    /// The operator at the root, if there is one.
+    pub fn op(self) -> Option<Op> {
+        if let Head::Operation(op) = self.0.head { Some(op) } else { None }
+    }
+
+    /// The operands at the root. A constant or a variable has none.
+    pub fn operands(self) -> &'static [Expr] {
+        &self.0.operands
+    }
+
+    /// The value, if the term is a constant.
+    pub fn value(self) -> Option<&'static Value> {
+        if let Head::Constant(value) = &self.0.head { Some(value) } else { None }
+    }
+
+    /// The variable, if the term is one.
+    pub fn as_var(self) -> Option<Var> {
+        matches!(self.0.head, Head::Variable(_)).then_some(Var(self))
+    }
+
+    /// Whether this is the constant `true`.
+    pub fn is_true(self) -> bool {
+        matches!(self.0.head, Head::Constant(Value::Bool(true)))
+    }
+
+    /// Whether this is the constant `false`.
+    pub fn is_false(self) -> bool {
+        matches!(self.0.head, Head::Constant(Value::Bool(false)))
+    }
+}
+
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Expr {}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.0.hash);
+    }
+}
+
+/// An arbitrary order that is the same in every run.
+impl Ord for Expr {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.0.hash, std::ptr::from_ref(self.0)).cmp(&(other.0.hash, std::ptr::from_ref(other.0)))
+    }
+}
+
+impl PartialOrd for Expr {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+/// A variable. Two with the same name, sort, range and version are the same.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Var(Expr);
+
+impl Var {
+    /// The variable of that name and sort.
+    pub fn new(name: impl AsRef<str>, sort: Sort) -> Var {
+        Var(intern(Head::Variable(Declaration { name: name.as_ref().into(), version: 0, range: None }), &[], sort))
+    }
+
+    /// An integer variable that takes no value outside `low..=high`, which must not be empty. Solvers assume that,
+    /// so a model must not assign it anything else.
+    pub fn ranged(name: impl AsRef<str>, low: impl Into<Integer>, high: impl Into<Integer>) -> Var {
+        let range = (low.into(), high.into());
+        assert!(range.0 <= range.1, "the range of `{}` is empty", name.as_ref());
+        let declaration = Declaration { name: name.as_ref().into(), version: 0, range: Some(range.into()) };
+        Var(intern(Head::Variable(declaration), &[], Sort::Int))
+    }
+
+    fn declaration(self) -> &'static Declaration {
+        match &self.0.0.head {
+            Head::Variable(declaration) => declaration,
+            _ => unreachable!("a Var is only made from a variable"),
+        }
+    }
+
+    /// The name, which all versions share.
+    pub fn name(self) -> &'static str {
+        &self.declaration().name
+    }
+
+    /// The sort.
+    pub fn sort(self) -> Sort {
+        self.0.sort()
+    }
+
+    /// The least and greatest value of a [ranged](Self::ranged) variable.
+    pub fn range(self) -> Option<&'static (Integer, Integer)> {
+        self.declaration().range.as_deref()
+    }
+
+    /// Which copy this is in an unrolled path. Models use version 0 only.
+    pub fn version(self) -> u32 {
+        self.declaration().version
+    }
+
+    /// Another copy of the variable.
+    pub fn at(self, version: u32) -> Var {
+        if version == self.version() {
+            return self;
+        }
+        Var(intern(Head::Variable(Declaration { version, ..self.declaration().clone() }), &[], self.sort()))
+    }
+
+    /// A variable of the same sort and range under another name.
+    pub fn renamed(self, name: impl AsRef<str>) -> Var {
+        let declaration = Declaration { name: name.as_ref().into(), ..self.declaration().clone() };
+        Var(intern(Head::Variable(declaration), &[], self.sort()))
+    }
+
+    /// The variable as a term.
+    pub fn expr(self) -> Expr {
+        self.0
+    }
+
+    /// Whether the variable can take a value.
+    pub fn admits(self, value: &Value) -> bool {
+        match (self.range(), value) {
+            (Some((low, high)), Value::Int(integer)) => low <= integer && integer <= high,
+            _ => value.sort() == self.sort(),
+        }
+    }
+
+    /// The value that stands in when any will do: zero, or the nearest to it in range.
+    pub fn default_value(self) -> Value {
+        match self.range() {
+            Some((low, high)) => Value::Int(Integer::ZERO.clamp(low.clone(), high.clone())),
+            None => Value::zero(self.sort()),
+        }
+    }
+}
+
+impl From<Var> for Expr {
+    fn from(var: Var) -> Expr {
+        var.0
+    }
+}
+
+impl From<Value> for Expr {
+    fn from(value: Value) -> Expr {
+        Expr::constant(value)
+    }
+}

@@ -1,0 +1,32 @@
+//! Typed first-order terms: hash-consed, simplified on construction, with a native evaluator.
+//!
+//! An [`Expr`] is a copyable handle into one append-only arena that the whole process shares, so two equal terms are
+//! the same handle and no context has to be passed around. No traversal recurses on the depth of a term.
+//!
+//! ```
+//! use theta_core::expr::{Expr, Sort, Var};
+//!
+//! let x = Var::new("x", Sort::Int).expr();
+//! assert_eq!((x + Expr::int(1)).leq(Expr::int(5)), x.lt(Expr::int(5)));
+//! ```
+
+mod arena;
+mod build;
+mod eval;
+mod linear;
+pub mod notation;
+mod op;
+mod simplify;
+mod sort;
+mod traverse;
+mod value;
+
+pub use arena::{Expr, Kind, Var};
+pub use dashu_int::{IBig as Integer, UBig as Natural};
+pub use dashu_ratio::RBig as Rational;
+pub use eval::{Evaluator, Valuation};
+pub(crate) use linear::Linear;
+pub use op::{Op, Rounding};
+pub use sort::{FloatFormat, Sort};
+pub use traverse::{ExprMap, Substitution, VarSet};
+pub use value::{ArrayValue, Bits, Float, Value};
