@@ -3,6 +3,7 @@
 //! `docs/architecture.md` says how the modules fit together.
 
 pub mod art;
+pub mod automaton;
 mod error;
 pub mod evidence;
 pub mod expr;
