@@ -4,15 +4,21 @@
 
 pub mod art;
 pub mod automaton;
+pub mod blocks;
+pub mod cegar;
+pub mod circuit;
+mod encode;
 mod error;
 pub mod evidence;
 pub mod expr;
+pub mod first_order;
 mod model;
 mod registry;
 mod run;
+pub mod solver;
 pub mod syntax;
 
 pub use error::{Error, Reason, Result};
 pub use model::{FrontEnd, Model, Property};
-pub use registry::Registry;
+pub use registry::{Part, Registry};
 pub use run::{Budget, Config, Run, Setting, Stats};

@@ -2,12 +2,125 @@
 
 use std::sync::Arc;
 
-use crate::FrontEnd;
+use crate::art::{BreadthFirst, DepthFirst, ErrorGuided, RandomOrder, SearchOrder};
+use crate::automaton::Automaton;
+use crate::blocks::{BlockGraph, ENCODING};
+use crate::cegar::{self, DOMAIN, Domain, REFINEMENT, Refiner, SEARCH};
+use crate::first_order::{ARITHMETIC, Conclusion, ENGINE};
+use crate::solver::{DUMP_SMT, SOLVER, Sat, Solver, Z3};
+use crate::{Config, Error, FrontEnd, Result, Run, Setting};
 
-/// Every part that options can name.
-#[derive(Clone, Default)]
+/// What users are told about an engine, domain, refiner, search order, solver or output format.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Part {
+    /// The option value that picks it.
+    pub name: &'static str,
+    /// One line for `theta list`.
+    pub about: &'static str,
+    /// Its own options.
+    pub settings: Vec<Setting>,
+    /// Option values that it does not work with: the option, the value and the reason.
+    pub conflicts: Vec<(&'static str, &'static str, &'static str)>,
+    /// For an engine, the values that it prefers for options that the user leaves open.
+    pub defaults: Vec<(&'static str, &'static str)>,
+}
+
+impl Part {
+    /// A part with no options of its own.
+    pub fn new(name: &'static str, about: &'static str) -> Self {
+        Part { name, about, settings: Vec::new(), conflicts: Vec::new(), defaults: Vec::new() }
+    }
+
+    /// Adds options.
+    pub fn with_settings(mut self, settings: impl IntoIterator<Item = Setting>) -> Self {
+        self.settings.extend(settings);
+        self
+    }
+
+    /// Refuses to run when `option` has `value`.
+    pub fn conflicts_with(mut self, option: &'static str, value: &'static str, reason: &'static str) -> Self {
+        self.conflicts.push((option, value, reason));
+        self
+    }
+
+    /// Sets an engine's default for an option.
+    pub fn prefers(mut self, option: &'static str, value: &'static str) -> Self {
+        self.defaults.push((option, value));
+        self
+    }
+}
+
+type Check = dyn Fn(&BlockGraph, &Run) -> Result<Conclusion> + Send + Sync;
+type Make<T> = dyn Fn(&Run) -> Result<Box<T>> + Send + Sync;
+type Write = dyn Fn(&Automaton, &Run) -> Result<String> + Send + Sync;
+
+/// The parts that one option chooses among.
+struct Shelf<F: ?Sized>(Vec<(Part, Arc<F>)>);
+
+impl<F: ?Sized> Default for Shelf<F> {
+    fn default() -> Self {
+        Shelf(Vec::new())
+    }
+}
+
+impl<F: ?Sized> Clone for Shelf<F> {
+    fn clone(&self) -> Self {
+        Shelf(self.0.clone())
+    }
+}
+
+impl<F: ?Sized> Shelf<F> {
+    /// A part replaces an earlier one of its name.
+    fn add(&mut self, part: Part, function: Arc<F>) {
+        self.0.retain(|(known, _)| known.name != part.name);
+        self.0.push((part, function));
+    }
+
+    fn parts(&self) -> Vec<&Part> {
+        self.0.iter().map(|(part, _)| part).collect()
+    }
+
+    fn find(&self, option: &str, given: &str) -> Result<(&Part, &F)> {
+        let name = Config::choose(option, given, &self.0.iter().map(|(part, _)| part.name).collect::<Vec<_>>())?;
+        let found = self.0.iter().find(|(part, _)| part.name == name);
+        found.map(|(part, function)| (part, function.as_ref())).ok_or_else(|| Error::internal("a part went missing"))
+    }
+
+    fn chosen(&self, setting: &Setting, config: &Config) -> Result<(&Part, &F)> {
+        self.find(setting.name, config.text(setting).unwrap_or_default())
+    }
+}
+
+/// Every part that options can name. The default has those of this crate.
+#[derive(Clone)]
 pub struct Registry {
     front_ends: Vec<Arc<dyn FrontEnd>>,
+    engines: Shelf<Check>,
+    domains: Shelf<Check>,
+    refiners: Shelf<Make<dyn Refiner>>,
+    search_orders: Shelf<Make<dyn SearchOrder>>,
+    solvers: Shelf<Make<dyn Solver>>,
+    writers: Shelf<Write>,
+}
+
+impl Default for Registry {
+    fn default() -> Self {
+        let (front_ends, engines, domains, refiners, search_orders, solvers, writers) = Default::default();
+        let mut registry = Registry { front_ends, engines, domains, refiners, search_orders, solvers, writers };
+        registry.add_solver(Part::new("z3", "Z3, for every theory"), |run| Ok(Z3::new(&run.budget, run.seed()?)));
+        registry
+            .add_solver(Part::new("sat", "CaDiCaL, for Booleans, bit-vectors, floats and bounded integers"), |run| {
+                Ok(Sat::new(&run.budget))
+            });
+        registry.add_search_order(Part::new("bfs", "Breadth first"), |_| Ok(BreadthFirst::default()));
+        registry.add_search_order(Part::new("dfs", "Depth first"), |_| Ok(DepthFirst::default()));
+        registry
+            .add_search_order(Part::new("err", "Guided by the distance to the error"), |_| Ok(ErrorGuided::default()));
+        registry.add_search_order(Part::new("random", "At random, by --seed"), |run| Ok(RandomOrder::new(run.seed()?)));
+        cegar::register(&mut registry);
+        registry
+    }
 }
 
 impl Registry {
@@ -16,8 +129,170 @@ impl Registry {
         self.front_ends.push(Arc::new(front_end));
     }
 
+    /// Adds an engine for first-order formalisms, under `--engine`.
+    pub fn add_engine(
+        &mut self,
+        part: Part,
+        check: impl Fn(&BlockGraph, &Run) -> Result<Conclusion> + Send + Sync + 'static,
+    ) {
+        self.engines.add(part, Arc::new(check));
+    }
+
+    /// Adds an abstract domain, under `--domain`.
+    pub fn add_domain<D: Domain>(
+        &mut self,
+        part: Part,
+        make: impl Fn(&BlockGraph, &Run) -> Result<D> + Send + Sync + 'static,
+    ) {
+        self.domains.add(part, Arc::new(move |graph, run| cegar::check_with(make(graph, run)?, graph, run)));
+    }
+
+    /// Adds a refiner, under `--refinement`.
+    pub fn add_refiner<R: Refiner + 'static>(
+        &mut self,
+        part: Part,
+        make: impl Fn(&Run) -> Result<R> + Send + Sync + 'static,
+    ) {
+        self.refiners.add(part, Arc::new(move |run| Ok(Box::new(make(run)?))));
+    }
+
+    /// Adds a search order, under `--search`.
+    pub fn add_search_order<W: SearchOrder + 'static>(
+        &mut self,
+        part: Part,
+        make: impl Fn(&Run) -> Result<W> + Send + Sync + 'static,
+    ) {
+        self.search_orders.add(part, Arc::new(move |run| Ok(Box::new(make(run)?))));
+    }
+
+    /// Adds a solver back end, under `--solver`.
+    pub fn add_solver<S: Solver + 'static>(
+        &mut self,
+        part: Part,
+        make: impl Fn(&Run) -> Result<S> + Send + Sync + 'static,
+    ) {
+        self.solvers.add(part, Arc::new(move |run| Ok(Box::new(make(run)?))));
+    }
+
+    /// Adds a format for first-order models, under `theta convert --to`.
+    pub fn add_writer(
+        &mut self,
+        part: Part,
+        write: impl Fn(&Automaton, &Run) -> Result<String> + Send + Sync + 'static,
+    ) {
+        self.writers.add(part, Arc::new(write));
+    }
+
     /// The file formats.
     pub fn front_ends(&self) -> impl Iterator<Item = &dyn FrontEnd> {
         self.front_ends.iter().map(Arc::as_ref)
     }
+
+    /// Each option that chooses a part for first-order formalisms, with its parts.
+    pub fn parts(&self) -> Vec<(Setting, Vec<&Part>)> {
+        vec![
+            (ENGINE, self.engines.parts()),
+            (DOMAIN, self.domains.parts()),
+            (REFINEMENT, self.refiners.parts()),
+            (SEARCH, self.search_orders.parts()),
+            (SOLVER, self.solvers.parts()),
+        ]
+    }
+
+    /// Every option that some engine or other part for first-order formalisms takes.
+    pub fn settings(&self) -> Vec<Setting> {
+        let own = self.parts().into_iter().flat_map(|(_, parts)| parts).flat_map(|part| part.settings.clone());
+        [ENGINE, SOLVER, DUMP_SMT, ENCODING, ARITHMETIC].into_iter().chain(own).collect()
+    }
+
+    /// The options of a first-order run, with every default filled in and every name in its own spelling, or why they
+    /// do not go together. Options that are not among [`settings`](Self::settings) pass as they are.
+    pub fn resolve(&self, given: &Config) -> Result<Config> {
+        let mut config = given.clone();
+        if Config::choose(ENGINE.name, config.text(&ENGINE).unwrap_or_default(), &["auto"]).is_ok() {
+            config.set(ENGINE.name, "cegar");
+        }
+        let (shelves, mut chosen) = (self.parts(), Vec::new());
+        let (mut pending, mut settled) = (vec![ARITHMETIC, ENCODING, DUMP_SMT, SOLVER, ENGINE], Vec::new());
+        while let Some(setting) = pending.pop() {
+            settled.push(setting.name);
+            let Some(text) = config.text(&setting).map(str::to_owned) else { continue };
+            let parts =
+                shelves.iter().find(|(choice, _)| choice.name == setting.name).map_or(&[][..], |(_, parts)| parts);
+            let names: Vec<_> = parts
+                .iter()
+                .map(|part| part.name)
+                .chain(setting.default)
+                .chain(setting.values.iter().copied())
+                .collect();
+            let is_free = parts.is_empty() && setting.values.is_empty();
+            let value = if is_free { &text } else { Config::choose(setting.name, &text, &dedup(names))? };
+            config.set(setting.name, value);
+            if let Some(&part) = parts.iter().find(|part| part.name == value) {
+                part.defaults
+                    .iter()
+                    .filter(|(name, _)| given.given(name).is_none())
+                    .for_each(|&(name, value)| config.set(name, value));
+                pending.extend(part.settings.iter().rev());
+                chosen.push((setting.name, part));
+            }
+        }
+        if let Some((name, _)) = given
+            .iter()
+            .find(|(name, _)| !settled.contains(name) && self.settings().iter().any(|each| each.name == *name))
+        {
+            let parts: Vec<_> = chosen.iter().map(|(option, part)| format!("--{option} {}", part.name)).collect();
+            return Err(Error::usage(format!("--{name} has no effect with {}", parts.join(" "))));
+        }
+        for (own, part) in chosen {
+            if let Some((option, value, reason)) =
+                part.conflicts.iter().find(|(option, value, _)| config.given(option) == Some(value))
+            {
+                return Err(Error::usage(format!(
+                    "--{own} {} does not go with --{option} {value}: {reason}",
+                    part.name
+                )));
+            }
+        }
+        Ok(config)
+    }
+
+    pub(crate) fn engine(&self, config: &Config) -> Result<&Check> {
+        Ok(self.engines.chosen(&ENGINE, config)?.1)
+    }
+
+    pub(crate) fn domain(&self, config: &Config) -> Result<&Check> {
+        Ok(self.domains.chosen(&DOMAIN, config)?.1)
+    }
+
+    /// The refiner that a run's options name.
+    pub fn refiner(&self, run: &Run) -> Result<Box<dyn Refiner>> {
+        self.refiners.chosen(&REFINEMENT, &run.config)?.1(run)
+    }
+
+    /// The search order that a run's options name.
+    pub fn search_order(&self, run: &Run) -> Result<Box<dyn SearchOrder>> {
+        self.search_orders.chosen(&SEARCH, &run.config)?.1(run)
+    }
+
+    /// The back end that the options name, or `auto`.
+    pub(crate) fn solver_name(&self, config: &Config) -> Result<&'static str> {
+        let names: Vec<_> =
+            ["auto"].into_iter().chain(self.solvers.parts().into_iter().map(|part| part.name)).collect();
+        Config::choose(SOLVER.name, config.text(&SOLVER).unwrap_or_default(), &names)
+    }
+
+    pub(crate) fn solver(&self, name: &str, run: &Run) -> Result<Box<dyn Solver>> {
+        self.solvers.find(SOLVER.name, name)?.1(run)
+    }
+
+    pub(crate) fn writer(&self, format: &str) -> Result<&Write> {
+        let names: Vec<_> =
+            ["dot", "cfa"].into_iter().chain(self.writers.parts().into_iter().map(|part| part.name)).collect();
+        Ok(self.writers.find("to", Config::choose("to", format, &names)?)?.1)
+    }
+}
+
+fn dedup(names: Vec<&'static str>) -> Vec<&'static str> {
+    names.into_iter().collect::<indexmap::IndexSet<_>>().into_iter().collect()
 }

@@ -6,6 +6,7 @@
 
 mod certificate;
 mod flow;
+mod liveness;
 mod reduction;
 mod trace;
 
@@ -14,6 +15,7 @@ use std::ops::Index;
 
 pub use certificate::{Certificate, Induction, Layer};
 pub use flow::Flow;
+pub use liveness::Liveness;
 pub use reduction::{Reducer, Reduction};
 pub use trace::{Blocked, Path, Step, Trace};
 

@@ -1,13 +1,17 @@
 //! Answers and the evidence that they carry, in the form that every formalism shares.
 
+mod file;
 mod graph;
+mod waveform;
 
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub use file::{Evidence, PropertyEvidence};
 pub use graph::{Attribute, Graph, GraphEdge, Labels};
+pub use waveform::Waveform;
 
 use crate::{Error, Result};
 

@@ -104,6 +104,11 @@ impl Config {
         self.0.insert(name.into(), value.into());
     }
 
+    /// Takes an option away, and gives its value.
+    pub fn remove(&mut self, name: &str) -> Option<String> {
+        self.0.shift_remove(name)
+    }
+
     /// The same options and one more.
     pub fn with(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.set(name, value);

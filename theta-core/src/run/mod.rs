@@ -4,7 +4,7 @@ mod budget;
 mod config;
 mod stats;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub use budget::Budget;
 pub use config::{Config, Setting};
@@ -26,6 +26,7 @@ pub struct Run {
     pub registry: Arc<Registry>,
     /// Whether the answer's proof and graph will be read. When not, an engine may save the cost of writing them.
     pub wants_evidence: bool,
+    attachments: Arc<Mutex<Vec<(String, String)>>>,
 }
 
 impl Run {
@@ -37,12 +38,26 @@ impl Run {
             stats: Stats::default(),
             registry: registry.into(),
             wants_evidence: true,
+            attachments: Arc::default(),
         }
     }
 
     /// The same run under another budget.
     pub fn with_budget(self, budget: Budget) -> Self {
         Run { budget, ..self }
+    }
+
+    /// Makes the file that an [output option](Setting::output) asks for, if it was given. For engines, which do not
+    /// build the answer themselves.
+    pub fn attach(&self, setting: &Setting, contents: impl FnOnce() -> String) {
+        if self.config.text(setting).is_some() {
+            let attachment = (setting.name.into(), contents());
+            self.attachments.lock().unwrap_or_else(PoisonError::into_inner).push(attachment);
+        }
+    }
+
+    pub(crate) fn take_attachments(&self) -> Vec<(String, String)> {
+        std::mem::take(&mut self.attachments.lock().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The seed of every random choice.

@@ -129,6 +129,19 @@ impl<'s, K: Logos<'s, Source = str, Extras: Default> + Copy + PartialEq> Cursor<
         self.source.error(token.span, format!("expected {what}, found {found}"))
     }
 
+    /// Takes a bracketed group whole, for a second pass to read.
+    pub fn skip_group(&mut self, open: &str, close: &str) -> Result<()> {
+        let (start, mut depth) = (self.expect(open)?, 1usize);
+        while depth > 0 {
+            if self.at_end() {
+                return Err(self.source.error(start, format!("this `{open}` is never closed")));
+            }
+            depth = depth + usize::from(self.at(open)) - usize::from(self.at(close));
+            self.advance();
+        }
+        Ok(())
+    }
+
     /// The current place, for [`rewind`](Self::rewind).
     pub fn mark(&self) -> usize {
         self.next

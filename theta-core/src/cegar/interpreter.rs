@@ -1,0 +1,145 @@
+//! The interpreter for block graphs: a domain's state beside a location.
+
+use indexmap::IndexMap;
+
+use super::index::FactIndex;
+use super::precision::View;
+use super::{AbstractPath, Domain, Precisions};
+use crate::Result;
+use crate::art::{ArtOf, Interpreter, NodeId, Status};
+use crate::automaton::{Certificate, Layer, LocationId};
+use crate::blocks::{BlockGraph, BlockId};
+use crate::evidence::{Graph, Labels};
+use crate::expr::Expr;
+
+/// An abstract state at a location.
+#[derive(Clone, Debug)]
+pub struct Located<S> {
+    /// The location.
+    pub location: LocationId,
+    /// What is known of the variables.
+    pub state: S,
+}
+
+/// Lets the abstractor run a [`Domain`] on a [`BlockGraph`].
+pub struct GraphInterpreter<'g, D: Domain> {
+    graph: &'g BlockGraph<'g>,
+    domain: D,
+    index: FactIndex,
+    views: Vec<View>,
+    distances: Vec<Option<u32>>,
+    buffer: Vec<D::State>,
+}
+
+impl<'g, D: Domain> GraphInterpreter<'g, D> {
+    /// An interpreter that remembers no node yet.
+    pub fn new(graph: &'g BlockGraph<'g>, domain: D) -> Self {
+        let distances = graph.flow().distances();
+        let (index, views) = (FactIndex::new(distances.len()), vec![View::default(); distances.len()]);
+        GraphInterpreter { graph, domain, index, views, distances, buffer: Vec::new() }
+    }
+
+    /// The domain.
+    pub fn domain(&mut self) -> &mut D {
+        &mut self.domain
+    }
+
+    /// The path from the root to a node, as refiners take it.
+    pub fn path(&self, art: &ArtOf<Self>, node: NodeId) -> AbstractPath<'g> {
+        let nodes = art.path(node);
+        let blocks = nodes.iter().filter_map(|&node| art.parent(node)).map(|(_, block)| &self.graph[block]).collect();
+        AbstractPath::new(
+            self.graph,
+            blocks,
+            nodes.iter().map(|&node| self.domain.formula(&art.state(node).state)).collect(),
+        )
+    }
+
+    /// The invariant that a complete tree with no target shows.
+    pub fn certificate(&self, art: &ArtOf<Self>) -> Certificate {
+        let mut states: IndexMap<LocationId, Vec<Expr>> =
+            self.graph.locations().map(|location| (location, Vec::new())).collect();
+        for Located { location, state } in
+            art.nodes().filter(|&node| art.status(node) == Status::Expanded).map(|node| art.state(node))
+        {
+            states.entry(*location).or_default().push(self.domain.formula(state));
+        }
+        Layer::inductive(states.into_iter().map(|(location, states)| (location, Expr::any(states)))).into()
+    }
+
+    /// The tree as a labelled graph.
+    pub fn to_graph(&self, art: &ArtOf<Self>) -> Graph {
+        let (mut graph, numbers): (_, IndexMap<NodeId, usize>) = (Graph::new("art"), art.nodes().zip(0..).collect());
+        for (&node, &number) in &numbers {
+            let Located { location, state } = art.state(node);
+            graph.add_node(
+                self.graph.automaton().location_labels(*location).with("state", self.domain.formula(state).to_string()),
+            );
+            if let Some((parent, block)) = art.parent(node) {
+                graph.add_edge(
+                    numbers[&parent],
+                    number,
+                    Labels::default().with("action", self.graph[block].action.to_string()),
+                );
+            }
+            if let Status::Covered(coverer) = art.status(node) {
+                graph.add_edge(number, numbers[&coverer], Labels::default().with("covers", true));
+            }
+        }
+        graph
+    }
+}
+
+impl<D: Domain> Interpreter for GraphInterpreter<'_, D> {
+    type State = Located<D::State>;
+    type Action = BlockId;
+    type Precision = Precisions;
+
+    fn initial(&mut self, _: &Precisions, out: &mut Vec<Self::State>) -> Result<()> {
+        out.push(Located { location: LocationId::INITIAL, state: self.domain.top() });
+        Ok(())
+    }
+
+    fn actions(&mut self, state: &Self::State, out: &mut Vec<BlockId>) -> Result<()> {
+        out.extend(self.graph.flow().outgoing(state.location).iter().map(|&(block, _)| block));
+        Ok(())
+    }
+
+    fn successors(
+        &mut self,
+        state: &Self::State,
+        block: BlockId,
+        precisions: &Precisions,
+        out: &mut Vec<Self::State>,
+    ) -> Result<()> {
+        let (block, location) = (&self.graph[block], self.graph[block].target);
+        let precision = self.views[location.index()].update(precisions.at(location), self.graph.live(location));
+        self.domain.successors(&state.state, block, precision, &mut self.buffer)?;
+        out.extend(self.buffer.drain(..).map(|state| Located { location, state }));
+        Ok(())
+    }
+
+    fn is_target(&mut self, state: &Self::State) -> bool {
+        state.location == LocationId::ERROR
+    }
+
+    fn is_leq(&mut self, state: &Self::State, other: &Self::State) -> Result<bool> {
+        Ok(state.location == other.location && self.domain.is_leq(&state.state, &other.state)?)
+    }
+
+    fn remember(&mut self, node: NodeId, state: &Self::State) {
+        self.index.insert(state.location.index(), self.domain.facts(&state.state), node);
+    }
+
+    fn candidates(&mut self, state: &Self::State, out: &mut Vec<NodeId>) {
+        self.index.subsets(state.location.index(), self.domain.facts(&state.state), out);
+    }
+
+    fn forget_all(&mut self) {
+        self.index = FactIndex::new(self.distances.len());
+    }
+
+    fn distance(&self, state: &Self::State) -> u32 {
+        self.distances[state.location.index()].unwrap_or(u32::MAX)
+    }
+}

@@ -1,0 +1,157 @@
+//! What a refiner is given and what it gives back.
+
+use rustc_hash::FxHashMap;
+
+use crate::Result;
+use crate::blocks::{Block, BlockGraph, BlockPath};
+use crate::expr::{Expr, Substitution, Valuation, Var, VarSet};
+use crate::solver::Solver;
+
+/// Decides whether an abstract path exists in the model and, if not, says why.
+///
+/// It sees only formulas, so one refiner serves every domain and every first-order formalism.
+///
+/// ```
+/// use theta_core::cegar::{AbstractPath, Finding, Refiner};
+/// use theta_core::{Result, solver::Solver};
+///
+/// struct Sequence;
+///
+/// impl Refiner for Sequence {
+///     fn refine(&mut self, solver: &mut dyn Solver, path: &AbstractPath) -> Result<Finding> {
+///         Ok(match solver.interpolants(&path.steps_with_states())? {
+///             None => Finding::Feasible,
+///             Some(interpolants) => Finding::from_formulas((1..).zip(interpolants)),
+///         })
+///     }
+/// }
+/// ```
+pub trait Refiner {
+    /// Examines a path to the error location. The solver is empty, and is this call's own.
+    fn refine(&mut self, solver: &mut dyn Solver, path: &AbstractPath) -> Result<Finding>;
+
+    /// Whether the tree is to be finished first, and every path to the error location refined in one iteration.
+    fn wants_all_paths(&self) -> bool {
+        false
+    }
+}
+
+/// What is to be tracked at a position of a path.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Lemma {
+    /// A formula that holds there and helps to exclude the rest of the path.
+    Formula(Expr),
+    /// Variables whose values do.
+    Variables(VarSet),
+}
+
+/// A refiner's answer.
+#[derive(Clone, Debug)]
+pub enum Finding {
+    /// The blocks of the path can be taken one after the other.
+    Feasible,
+    /// They cannot, or not through the path's states. The refutation gives lemmas by position, from 0 for the root.
+    /// The tree is pruned at the first.
+    Spurious(Vec<(usize, Lemma)>),
+}
+
+impl Finding {
+    /// A refutation from formulas by position. The versions of their variables are dropped.
+    pub fn from_formulas(formulas: impl IntoIterator<Item = (usize, Expr)>) -> Self {
+        let telling = formulas.into_iter().filter(|(_, formula)| !formula.is_true());
+        Finding::Spurious(telling.map(|(position, formula)| (position, Lemma::Formula(formula.at(0)))).collect())
+    }
+}
+
+/// A path of `n` blocks and `n + 1` abstract states, as formulas in single-assignment form: step `k` leads to position
+/// `k + 1`, and gives its inputs and the variables that it writes that [version](Var::at).
+pub struct AbstractPath<'g> {
+    graph: &'g BlockGraph<'g>,
+    blocks: Vec<&'g Block>,
+    steps: Vec<Expr>,
+    states: Vec<Expr>,
+    /// For each variable, the positions at which it gets a new version.
+    writes: FxHashMap<Var, Vec<u32>>,
+}
+
+impl<'g> AbstractPath<'g> {
+    /// The path through `blocks` from the initial location, with one more state than blocks.
+    pub fn new(graph: &'g BlockGraph<'g>, blocks: Vec<&'g Block>, states: Vec<Expr>) -> Self {
+        assert_eq!(states.len(), blocks.len() + 1, "a path has one more state than blocks");
+        let mut path =
+            AbstractPath { graph, blocks, steps: Vec::new(), states: Vec::new(), writes: FxHashMap::default() };
+        for (block, position) in path.blocks.iter().zip(1..) {
+            block.action.updates.keys().for_each(|&var| path.writes.entry(var).or_default().push(position));
+        }
+        let step = |(before, block): (usize, &&Block)| {
+            let (action, after) = (&block.action, before as u32 + 1);
+            let version =
+                |var| if action.inputs.contains(&var) { Var::at(var, after) } else { path.var_at(var, before) };
+            let mut versioned = Substitution::new(|var| Some(version(var).expr()));
+            let guard = versioned.apply(action.guard);
+            Expr::all(
+                action
+                    .updates
+                    .iter()
+                    .map(|(var, &value)| var.at(after).expr().equals(versioned.apply(value)))
+                    .chain([guard]),
+            )
+        };
+        path.steps = path.blocks.iter().enumerate().map(step).collect();
+        path.states = states.into_iter().enumerate().map(|(position, state)| path.at(state, position)).collect();
+        path
+    }
+
+    /// The blocks.
+    pub fn blocks(&self) -> &[&'g Block] {
+        &self.blocks
+    }
+
+    /// The formula of each block.
+    pub fn steps(&self) -> &[Expr] {
+        &self.steps
+    }
+
+    /// The formula of each abstract state.
+    pub fn states(&self) -> &[Expr] {
+        &self.states
+    }
+
+    /// The formula of each block, together with the state that it leads to.
+    pub fn steps_with_states(&self) -> Vec<Expr> {
+        self.steps.iter().zip(&self.states[1..]).map(|(step, state)| step.and(*state)).collect()
+    }
+
+    fn var_at(&self, var: Var, position: usize) -> Var {
+        let writes = self.writes.get(&var).map_or(&[][..], Vec::as_slice);
+        var.at(writes[..writes.partition_point(|&write| write as usize <= position)].last().copied().unwrap_or(0))
+    }
+
+    /// A term over the versions that its variables have at a position.
+    pub fn at(&self, term: Expr, position: usize) -> Expr {
+        term.substitute(|var| Some(self.var_at(var, position).expr()))
+    }
+
+    /// Whether a versioned variable is part of the state at a position. A lemma there can mention no other.
+    pub fn is_current(&self, var: Var, position: usize) -> bool {
+        let location = self.blocks.get(position).map_or(crate::automaton::LocationId::ERROR, |block| block.source);
+        self.graph.live(location).contains(&var.at(0)) && self.var_at(var.at(0), position) == var
+    }
+
+    /// Values with which the blocks can be taken, if there are any. The solver must be empty.
+    pub fn concretise(&self, solver: &mut dyn Solver) -> Result<Option<BlockPath>> {
+        self.steps.iter().try_for_each(|&step| solver.assert(step))?;
+        // The states make the search easier, but a refiner may have found the path feasible without them.
+        if !solver.check(&self.states)? && !solver.check(&[])? {
+            return Ok(None);
+        }
+        let initial = solver.model(self.graph.live(crate::automaton::LocationId::INITIAL))?;
+        let mut steps = Vec::new();
+        for (block, position) in self.blocks.iter().zip(1..) {
+            let inputs = block.action.inputs.iter().map(|&input| Ok((input, solver.value(input.at(position))?)));
+            steps.push((block.id, inputs.collect::<Result<Valuation>>()?));
+        }
+        Ok(Some(BlockPath { initial, steps }))
+    }
+}

@@ -1,0 +1,112 @@
+//! Refinement by raising the precision and pruning the tree, and noticing when that gets nowhere.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::{AbstractPath, Domain, Finding, GraphInterpreter, Lemma, Precisions, Refiner};
+use crate::art::{ArtOf, NodeId, Refinement, Status, Strategy};
+use crate::blocks::{BlockGraph, BlockPath};
+use crate::solver::{Solver, for_terms};
+use crate::{Error, Reason, Result, Run, Setting};
+
+pub(super) const PRUNING: Setting =
+    Setting::choice("prunestrategy", &["lazy", "full"], "Cut the tree at the first refined node, or start it again");
+
+pub(super) struct Pruning<'r> {
+    run: &'r Run,
+    refiner: Box<dyn Refiner>,
+    solver: Box<dyn Solver>,
+    is_lazy: bool,
+    /// The paths refuted since the precision last grew.
+    refuted: FxHashSet<u64>,
+    /// Whether every node of the tree was computed with the current precision.
+    is_uniform: bool,
+}
+
+impl<'r> Pruning<'r> {
+    pub fn new(graph: &BlockGraph, run: &'r Run) -> Result<Self> {
+        let (refiner, solver) = (run.registry.refiner(run)?, for_terms(run, graph.terms())?);
+        run.stats.time("refinement_s", || ());
+        let is_lazy = run.config.choice(&PRUNING)? == "lazy";
+        Ok(Pruning { run, refiner, solver, is_lazy, refuted: FxHashSet::default(), is_uniform: true })
+    }
+}
+
+/// The first position at which a lemma says something that the state there does not.
+fn first_refined(path: &AbstractPath, lemmas: &[(usize, Lemma)]) -> usize {
+    let is_news = |(position, lemma): &&(usize, Lemma)| match lemma {
+        Lemma::Formula(formula) => {
+            let known = path.states()[*position].conjuncts();
+            !path.at(*formula, *position).conjuncts().iter().all(|conjunct| known.contains(conjunct))
+        }
+        Lemma::Variables(vars) => !vars.is_empty(),
+    };
+    lemmas.iter().filter(is_news).map(|(position, _)| *position).min().unwrap_or(path.blocks().len())
+}
+
+impl<'g, D: Domain> Strategy<GraphInterpreter<'g, D>> for Pruning<'_> {
+    type Counterexample = BlockPath;
+
+    fn refine(
+        &mut self,
+        interpreter: &mut GraphInterpreter<'g, D>,
+        art: &mut ArtOf<GraphInterpreter<'g, D>>,
+        targets: &[NodeId],
+        precisions: &mut Precisions,
+    ) -> Result<Refinement<BlockPath>> {
+        let (size, mut cuts, mut is_repeat) = (precisions.size(), Vec::new(), true);
+        for &target in &targets[..if self.refiner.wants_all_paths() { targets.len() } else { 1 }] {
+            let path = interpreter.path(art, target);
+            self.run.stats.push("counterexample_lengths", path.blocks().len());
+            let Finding::Spurious(lemmas) = self.refiner.refine(self.solver.fresh()?.as_mut(), &path)? else {
+                let values = path.concretise(self.solver.fresh()?.as_mut())?;
+                return values
+                    .map(Refinement::Feasible)
+                    .ok_or_else(|| Error::internal("the refiner called a spurious path feasible"));
+            };
+            if lemmas.iter().any(|(position, _)| *position >= path.states().len()) {
+                return Err(Error::internal("the refiner gave a lemma for a position past the end of the path"));
+            }
+            let nodes = art.path(target);
+            for (position, lemma) in &lemmas {
+                precisions.learn(interpreter.domain(), art.state(nodes[*position]).location, lemma)?;
+            }
+            cuts.push(nodes[first_refined(&path, &lemmas)]);
+            is_repeat &= !self.refuted.insert(FxBuildHasher.hash_one((path.steps(), path.states())));
+            tracing::debug!(length = path.blocks().len(), precision = precisions.size(), "refinement");
+            tracing::trace!(?lemmas);
+        }
+        self.run.stats.set("precision_size", precisions.size());
+
+        let mut restart = !self.is_lazy;
+        if precisions.size() > size {
+            self.refuted.clear();
+            self.is_uniform = false;
+        } else if is_repeat {
+            // The same path under the same precision. Older nodes may be to blame; if there are none, the domain is.
+            if self.is_uniform && !interpreter.domain().strengthen() {
+                return Err(Error::Unknown(
+                    Reason::NoProgress,
+                    "the domain cannot express why a path is spurious".into(),
+                ));
+            }
+            self.refuted.clear();
+            restart = true;
+        }
+        if restart {
+            art.clear();
+        }
+        cuts.into_iter().for_each(|cut| {
+            if !art.is_empty() && art.status(cut) != Status::Removed {
+                art.prune(cut)
+            }
+        });
+        self.is_uniform |= art.is_empty();
+        Ok(Refinement::Spurious)
+    }
+
+    fn wants_all_targets(&self) -> bool {
+        self.refiner.wants_all_paths()
+    }
+}

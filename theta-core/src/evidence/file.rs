@@ -1,0 +1,102 @@
+//! The evidence file: answers, tied to the model that they are about.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Answer;
+use crate::syntax::{Diagnostic, Position, Source};
+use crate::{Error, Property, Result};
+
+const FORMAT: &str = "theta-evidence";
+const VERSION: u32 = 1;
+
+/// What `--evidence` writes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    format: String,
+    version: u32,
+    /// The name of the model's front end.
+    pub model_format: String,
+    /// The SHA-256 hash of the sources' text.
+    fingerprint: String,
+    /// One entry for each property that was asked.
+    pub properties: Vec<PropertyEvidence>,
+    /// The model's text.
+    pub sources: Vec<Source>,
+}
+
+/// What is known of one property.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PropertyEvidence {
+    /// The property's name.
+    pub name: String,
+    /// Whether it says that something bad never happens.
+    pub safety: bool,
+    /// The answer, unless the question stayed open.
+    pub answer: Option<Answer>,
+}
+
+fn fingerprint(sources: &[Source]) -> String {
+    let mut hash = Sha256::new();
+    for source in sources {
+        hash.update(source.text().trim_end());
+        hash.update([0]);
+    }
+    hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+impl Evidence {
+    /// Evidence about a model, with no property yet.
+    pub fn new(model_format: &str, sources: Vec<Source>) -> Self {
+        let (format, model_format, fingerprint) = (FORMAT.into(), model_format.into(), fingerprint(&sources));
+        Evidence { format, version: VERSION, model_format, fingerprint, properties: Vec::new(), sources }
+    }
+
+    /// Adds what is known of a property.
+    pub fn add(&mut self, property: &Property, answer: Option<Answer>) {
+        self.properties.push(PropertyEvidence { name: property.name.clone(), safety: property.is_safety, answer });
+    }
+
+    /// Whether it was written for a model with this text.
+    pub fn is_about(&self, sources: &[Source]) -> bool {
+        self.fingerprint == fingerprint(sources)
+    }
+
+    /// Reads a file.
+    pub fn read(path: &Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            format: String,
+            version: u32,
+        }
+        let source = Source::read(path)?;
+        let malformed = |cause: serde_json::Error| -> Error {
+            let (line, column) = (cause.line() as u32, cause.column().max(1) as u32);
+            let text = cause.to_string();
+            let message = format!("this is not an evidence file: {}", text.split(" at line ").next().unwrap_or(&text));
+            Diagnostic::new(message)
+                .at(Position { file: source.name().into(), line, column }, source.line(line), 1)
+                .into()
+        };
+        let evidence: serde_json::Result<Evidence> = serde_json::from_str(source.text());
+        let Header { format, version } = match &evidence {
+            Ok(evidence) => Header { format: evidence.format.clone(), version: evidence.version },
+            Err(_) => serde_json::from_str(source.text()).map_err(malformed)?,
+        };
+        if format != FORMAT || version != VERSION {
+            return Err(
+                source.error(0..1, format!("this is {format} {version}, and only {FORMAT} {VERSION} can be read"))
+            );
+        }
+        evidence.map_err(malformed)
+    }
+
+    /// The file's contents.
+    pub fn to_json(&self) -> Result<String> {
+        serde_json::to_string(self).map(|json| json + "\n").map_err(|cause| Error::internal(cause.to_string()))
+    }
+}

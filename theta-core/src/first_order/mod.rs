@@ -1,0 +1,90 @@
+//! From an [`Automaton`] to a checked answer: reductions, blocks, an engine, and the way back.
+
+mod arithmetic;
+mod export;
+mod model;
+mod present;
+mod proof;
+mod statements;
+
+pub use arithmetic::ARITHMETIC;
+pub use export::{Names, to_cfa};
+pub use model::{FirstOrder, FirstOrderModel};
+pub use present::{describe, elided};
+pub use proof::{Proof, validate_certificate};
+
+use crate::automaton::{Automaton, Certificate, Induction, LocationId, Path, Reducer, Trace};
+use crate::blocks::{BlockGraph, BlockPath, Encoding};
+use crate::{Error, Result, Run, Setting};
+
+/// `--engine`, whose values are `auto` and the registered engines.
+pub const ENGINE: Setting = Setting::text("engine", "NAME", "The algorithm; auto runs a portfolio").or("auto");
+
+/// What an engine found out about a [`BlockGraph`].
+#[derive(Clone, Debug)]
+pub enum Conclusion {
+    /// The error location is unreachable.
+    Safe(Certificate),
+    /// This path reaches it.
+    Unsafe(BlockPath),
+}
+
+/// The answer for an automaton, with evidence in its own terms.
+#[derive(Clone, Debug)]
+pub enum Decision {
+    /// The error location is unreachable.
+    Safe(Certificate),
+    /// This run, which has been replayed, reaches it.
+    Unsafe(Trace),
+}
+
+/// Decides an automaton with the engine that the run's options name, after `reducers` in their order.
+pub fn decide(automaton: &Automaton, reducers: &[Reducer], run: &Run) -> Result<Decision> {
+    let mut run = run.clone();
+    run.config = run.registry.resolve(&run.config)?;
+    let own: [Reducer; 2] = [arithmetic::as_integers, statements::one_to_an_edge];
+    reduce_and_decide(automaton, &[reducers, &own].concat(), &run)
+}
+
+fn reduce_and_decide(automaton: &Automaton, reducers: &[Reducer], run: &Run) -> Result<Decision> {
+    let Some((reducer, others)) = reducers.split_first() else { return run_engine(automaton, run) };
+    let Some(mut reduction) = run.stats.time("front_end_s", || reducer(automaton, run))? else {
+        return reduce_and_decide(automaton, others, run);
+    };
+    loop {
+        match reduce_and_decide(reduction.automaton(), others, run)? {
+            Decision::Safe(certificate) => {
+                return Ok(Decision::Safe(reduction.lift_certificate(automaton, certificate)));
+            }
+            Decision::Unsafe(trace) => match reduction.lift_trace(automaton, &trace, run)? {
+                Some(path) => return replayed(automaton, &path),
+                None => run.budget.check()?,
+            },
+        }
+    }
+}
+
+fn run_engine(automaton: &Automaton, run: &Run) -> Result<Decision> {
+    let graph =
+        run.stats.time("front_end_s", || BlockGraph::new(automaton, Encoding::from_config(&run.config)?, run))?;
+    run.stats.set("blocks", graph.blocks().len());
+    match run.registry.engine(&run.config)?(&graph, run)? {
+        Conclusion::Unsafe(path) => replayed(automaton, &graph.expand(&path)?),
+        Conclusion::Safe(mut certificate) => {
+            // What is inductive step by step is so from loop head to loop head, and is much shorter that way.
+            if certificate.layers.iter().all(|layer| layer.induction == Induction::Depth(1)) {
+                let flow = automaton.flow();
+                let stays = |location| location == LocationId::ERROR || flow.is_loop_head(location);
+                certificate = certificate.relocate(|location| stays(location).then_some(location));
+            }
+            Ok(Decision::Safe(certificate))
+        }
+    }
+}
+
+fn replayed(automaton: &Automaton, path: &Path) -> Result<Decision> {
+    let trace = automaton
+        .replay(path)
+        .map_err(|cause| Error::internal(format!("a counterexample does not replay: {cause}")))?;
+    Ok(Decision::Unsafe(trace))
+}

@@ -1,0 +1,165 @@
+//! A [`Model`] for any formalism that can state its properties as automata.
+
+use super::{Decision, Proof, decide, describe, to_cfa, validate_certificate};
+use crate::automaton::{Automaton, Liveness, Reducer, Statement, Trace};
+use crate::evidence::{Answer, Validity, Verdict};
+use crate::expr::{Expr, Sort};
+use crate::syntax::Source;
+use crate::{Error, Model, Property, Result, Run};
+
+/// A model whose every property says that an automaton does not reach its error location. Wrap it in [`FirstOrder`].
+pub trait FirstOrderModel: Send + Sync {
+    /// See [`Model::sources`].
+    fn sources(&self) -> Vec<Source>;
+
+    /// See [`Model::properties`].
+    fn properties(&self) -> Vec<Property>;
+
+    /// The unreduced automaton for a property. Evidence is in its terms.
+    fn automaton(&self, property: usize) -> &Automaton;
+
+    /// Fails if a property cannot be put as an automaton, whose [`automaton`](Self::automaton) then means nothing.
+    fn check_supported(&self, _property: usize) -> Result<()> {
+        Ok(())
+    }
+
+    /// The formalism's own reductions, in the order in which they apply.
+    fn reducers(&self) -> Vec<Reducer> {
+        Vec::new()
+    }
+
+    /// Decides a property.
+    fn decide(&self, property: usize, run: &Run) -> Result<Decision> {
+        decide(self.automaton(property), &self.reducers(), run)
+    }
+
+    /// Replays a trace a second time, by the formalism's own semantics, or says why it is no counterexample there.
+    fn confirm(&self, _property: usize, _trace: &Trace) -> Result<(), String> {
+        Ok(())
+    }
+
+    /// Fills in an answer's explanation and warnings, and its graph if evidence is wanted.
+    fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
+        describe(self.automaton(property), decision, answer, run);
+        Ok(())
+    }
+
+    /// See [`Model::witness_endings`].
+    fn witness_endings(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// See [`Model::witness`].
+    fn witness(&self, _property: usize, _decision: &Decision, _ending: &str) -> Result<Option<String>> {
+        Ok(None)
+    }
+}
+
+/// Makes a [`Model`] of a [`FirstOrderModel`].
+pub struct FirstOrder<M>(pub M);
+
+impl<M: FirstOrderModel> FirstOrder<M> {
+    fn read(&self, property: usize, answer: &Answer) -> Result<Decision, String> {
+        let decision = answer.proof::<Proof>()?.read(self.0.automaton(property))?;
+        if verdict(&decision) == answer.verdict { Ok(decision) } else { Err("the proof is for another verdict".into()) }
+    }
+}
+
+fn verdict(decision: &Decision) -> Verdict {
+    if let Decision::Safe(_) = decision { Verdict::Holds } else { Verdict::Fails }
+}
+
+impl<M: FirstOrderModel> Model for FirstOrder<M> {
+    fn sources(&self) -> Vec<Source> {
+        self.0.sources()
+    }
+
+    fn properties(&self) -> Vec<Property> {
+        self.0.properties()
+    }
+
+    fn features(&self, property: usize) -> Vec<&'static str> {
+        let automaton = self.0.automaton(property);
+        let (flow, liveness) = (automaton.flow(), Liveness::of(automaton));
+        let matters = |edge: &crate::automaton::Edge, statement: &Statement| match statement {
+            Statement::Assign(var, _) if edge.statements.len() == 1 => liveness.is_live(edge.target, *var),
+            _ => true,
+        };
+        let statements =
+            automaton.edges().flat_map(|(_, edge)| edge.statements.iter().filter(|each| matters(edge, each)));
+        let terms = Expr::subterms(statements.flat_map(Statement::terms));
+        let has = |wanted: fn(Sort) -> bool| terms.iter().any(|term| wanted(term.sort()));
+        let features = [
+            ("first-order", true),
+            (if flow.order().len() <= 3 { "system" } else { "program" }, true),
+            ("loops", flow.order().iter().any(|&location| flow.is_loop_head(location))),
+            ("finite", crate::circuit::is_finite(terms.iter().copied())),
+            ("words", has(|sort| sort.width() > 1)),
+            ("arrays", has(|sort| matches!(sort, Sort::Array(_)))),
+            ("floats", has(|sort| matches!(sort, Sort::Float(_)))),
+        ];
+        features.into_iter().filter_map(|(name, present)| present.then_some(name)).collect()
+    }
+
+    fn check(&self, property: usize, run: &Run) -> Result<Answer> {
+        self.0.check_supported(property)?;
+        let decision = self.0.decide(property, run)?;
+        if let Decision::Unsafe(trace) = &decision {
+            self.0
+                .confirm(property, trace)
+                .map_err(|cause| Error::internal(format!("a counterexample does not replay: {cause}")))?;
+        }
+        let mut answer = Answer::new(verdict(&decision));
+        if run.wants_evidence {
+            answer.set_proof(&Proof::new(&decision))?;
+        }
+        answer.attachments.extend(run.take_attachments());
+        self.0.describe(property, &decision, &mut answer, run)?;
+        Ok(answer)
+    }
+
+    fn validate(&self, property: usize, answer: &Answer, run: &Run) -> Result<Validity> {
+        self.0.check_supported(property)?;
+        match self.read(property, answer) {
+            Err(cause) => Ok(Validity::Rejected(cause)),
+            Ok(Decision::Unsafe(trace)) => Ok(self.0.confirm(property, &trace).into()),
+            Ok(Decision::Safe(certificate)) => validate_certificate(self.0.automaton(property), &certificate, run),
+        }
+    }
+
+    fn convert(&self, format: &str, run: &Run) -> Result<String> {
+        let convert_one = |property| {
+            if format != "dot" {
+                self.0.check_supported(property).map_err(|error| match error {
+                    Error::Unknown(_, detail) => Error::usage(detail),
+                    other => other,
+                })?;
+            }
+            let mut reduced: Option<Box<dyn crate::automaton::Reduction>> = None;
+            for reducer in self.0.reducers() {
+                reduced = reducer(reduced.as_ref().map_or(self.0.automaton(property), |last| last.automaton()), run)?
+                    .or(reduced);
+            }
+            let automaton = reduced.as_ref().map_or(self.0.automaton(property), |last| last.automaton());
+            match format {
+                "dot" => Ok(automaton.to_graph().to_dot()),
+                "cfa" => Ok(to_cfa(automaton)),
+                _ => run.registry.writer(format)?(automaton, run),
+            }
+        };
+        match self.0.properties().len() {
+            count if count == 1 || format == "dot" => (0..count).map(convert_one).collect(),
+            count => Err(Error::usage(format!(
+                "a {format} file holds one property and the model has {count}: pick one with --property"
+            ))),
+        }
+    }
+
+    fn witness_endings(&self) -> &'static [&'static str] {
+        self.0.witness_endings()
+    }
+
+    fn witness(&self, property: usize, answer: &Answer, ending: &str, _: &Run) -> Result<Option<String>> {
+        self.0.witness(property, &self.read(property, answer).map_err(Error::internal)?, ending)
+    }
+}

@@ -1,0 +1,86 @@
+//! Evidence about an automaton as people read it, in the automaton's own names.
+
+use super::Decision;
+use crate::Run;
+use crate::automaton::{Automaton, Certificate, Induction, LocationId, Trace};
+use crate::evidence::{Answer, Graph, Labels};
+use crate::expr::{Valuation, Value, Var};
+use crate::syntax::table;
+
+/// How many rows are printed from each end of a long table.
+const ENDS: usize = 100;
+
+/// The rows with the middle left out if there are very many. The evidence file has them all.
+pub fn elided(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
+    if rows.len() > 2 * ENDS + 1 {
+        let gap = vec!["...".into(), format!("({} more)", rows.len() - 2 * ENDS)];
+        rows.splice(ENDS..rows.len() - ENDS, [gap]);
+    }
+    rows
+}
+
+/// Gives an answer the explanation and, if evidence is wanted, the graph that fit any automaton.
+pub fn describe(automaton: &Automaton, decision: &Decision, answer: &mut Answer, run: &Run) {
+    let (explanation, graph) = match decision {
+        Decision::Unsafe(trace) => describe_trace(automaton, trace),
+        Decision::Safe(certificate) => describe_certificate(automaton, certificate),
+    };
+    answer.explanation = explanation;
+    answer.graph = run.wants_evidence.then_some(graph);
+}
+
+fn shown(automaton: &Automaton, var: Var, value: &Value) -> String {
+    match value {
+        Value::Float(float) => format!("{:?}", float.to_f64()),
+        Value::BitVec(bits) => bits.to_integer(automaton.is_signed(var)).to_string(),
+        Value::Array(array) if array.entries().nth(16).is_some() => "[...]".into(),
+        _ => value.to_string(),
+    }
+}
+
+fn describe_trace(automaton: &Automaton, trace: &Trace) -> (String, Graph) {
+    let (mut graph, mut rows) = (Graph::new("trace"), vec![vec!["step".into(), "location".into(), "changes".into()]]);
+    let mut add = |graph: &mut Graph, location: LocationId, changes: &Valuation| {
+        let values: Labels = changes.iter().map(|(&var, value)| (var.name(), shown(automaton, var, value))).collect();
+        let text = crate::evidence::Attribute::from(values.clone()).to_string();
+        rows.push(vec![graph.nodes.len().to_string(), automaton.name(location).into(), text]);
+        graph.add_node(automaton.location_labels(location).with("values", values))
+    };
+    let mut state = trace.initial().clone();
+    add(&mut graph, LocationId::INITIAL, &state);
+    for step in trace.steps() {
+        let mut changes: Valuation = step.writes.iter().cloned().collect();
+        changes.retain(|&var, value| state.insert(var, value.clone()).as_ref() != Some(value));
+        let node = add(&mut graph, automaton[step.edge].target, &changes);
+        graph.add_edge(node - 1, node, automaton[step.edge].labels());
+    }
+    (table(&elided(rows)), graph)
+}
+
+fn describe_certificate(automaton: &Automaton, certificate: &Certificate) -> (String, Graph) {
+    /// A longer invariant is only summarised on the terminal.
+    const READABLE: usize = 400;
+    let (mut graph, mut rows) = (Graph::new("invariant"), Vec::new());
+    let invariants = certificate.invariants();
+    for location in automaton.locations() {
+        let (labels, invariant) = (automaton.location_labels(location), invariants.get(&location));
+        let text = invariant.map(ToString::to_string);
+        graph.add_node(text.clone().into_iter().fold(labels, |labels, text| labels.with("invariant", text)));
+        if let Some((text, invariant)) = text.zip(invariant).filter(|(_, invariant)| invariant.value().is_none()) {
+            let size = || format!("a formula over {} variables (see --evidence)", invariant.vars().len());
+            rows.push(vec![
+                format!("invariant at {}:", automaton.name(location)),
+                if text.len() > READABLE { size() } else { text },
+            ]);
+        }
+    }
+    automaton.edges().for_each(|(_, edge)| graph.add_edge(edge.source.index(), edge.target.index(), edge.labels()));
+    let reason = match certificate.layers.last().map(|layer| layer.induction) {
+        Some(Induction::Exhaustive(depth)) => {
+            format!("every run ends in fewer than {depth} steps, and none in the error\n")
+        }
+        Some(Induction::Depth(depth @ 2..)) => format!("the property follows by induction over {depth} steps\n"),
+        _ => String::new(),
+    };
+    (table(&elided(rows)) + &reason, graph)
+}

@@ -1,0 +1,153 @@
+//! Checking a certificate against an automaton.
+
+use std::time::Duration;
+
+use indexmap::IndexMap;
+
+use super::executor::{Executor, Frontier, Runs};
+use crate::automaton::{Automaton, Certificate, Induction, Layer, LocationId};
+use crate::circuit::is_finite;
+use crate::encode::Integers;
+use crate::evidence::Validity;
+use crate::expr::{Expr, Op};
+use crate::solver::{Solver, for_terms};
+use crate::{Error, Reason, Result, Run};
+
+/// Whether a certificate proves that the error location of an automaton is unreachable.
+pub fn validate_certificate(automaton: &Automaton, certificate: &Certificate, run: &Run) -> Result<Validity> {
+    let mut prover =
+        Prover { automaton, run, solvers: [None, None], patience: Duration::from_secs(1), as_integers: false };
+    let mut known: IndexMap<LocationId, Expr> = IndexMap::new();
+    for (index, layer) in certificate.layers.iter().enumerate() {
+        let mut layer = layer.clone();
+        layer.invariants.entry(LocationId::INITIAL).or_insert(Expr::bool(true));
+        if index + 1 == certificate.layers.len() {
+            layer.invariants.insert(LocationId::ERROR, Expr::bool(false));
+        }
+        let terms = Expr::subterms(layer.invariants.values().copied());
+        prover.as_integers = terms.iter().any(|term| matches!(term.op(), Some(Op::BvToInt(_))));
+        if let Some(flaw) = find_flaw(&mut prover, &layer, &known)? {
+            return Ok(Validity::Rejected(flaw));
+        }
+        for (location, formula) in layer.invariants {
+            known.entry(location).and_modify(|all| *all = all.and(formula)).or_insert(formula);
+        }
+    }
+    Ok(Validity::Accepted)
+}
+
+fn find_flaw(prover: &mut Prover, layer: &Layer, known: &IndexMap<LocationId, Expr>) -> Result<Option<String>> {
+    let (automaton, budget) = (prover.automaton, &prover.run.budget);
+    let mut executor = Executor::new(automaton, known, |location| layer.invariants.contains_key(&location));
+    let mut broken = |frontier: &Frontier, formula: &dyn Fn(LocationId) -> Expr| -> Result<Option<LocationId>> {
+        for (&location, runs) in frontier {
+            if prover.is_possible(runs.condition.and(!runs.value(formula(location))))? {
+                return Ok(Some(location));
+            }
+        }
+        Ok(None)
+    };
+    let invariant = |location| layer.invariants[&location];
+    let (Induction::Depth(depth) | Induction::Exhaustive(depth)) = layer.induction;
+
+    let mut frontier = Frontier::from([(LocationId::INITIAL, Runs::any())]);
+    for _ in (0..depth.max(1)).take_while(|_| budget.check().is_ok()) {
+        if let Some(location) = broken(&frontier, &invariant)? {
+            return Ok(Some(flaw(automaton, location, "a run from the start")));
+        }
+        frontier = executor.step(frontier, budget)?;
+        if frontier.is_empty() {
+            return Ok(None);
+        }
+    }
+    budget.check()?;
+    if let Induction::Exhaustive(_) = layer.induction {
+        return Ok(broken(&frontier, &|_| Expr::bool(false))?.map(|_| format!("there is a run of {depth} steps")));
+    }
+    for (&source, &formula) in &layer.invariants {
+        if !executor.can_reach(source) {
+            continue;
+        }
+        let before = formula.and(known.get(&source).copied().unwrap_or(Expr::bool(true)));
+        for case in cases(before, formula) {
+            let mut frontier = executor.step(Frontier::from([(source, Runs::satisfying(case))]), budget)?;
+            for _ in 1..depth {
+                frontier.iter_mut().for_each(|(&location, runs)| runs.assume(invariant(location)));
+                frontier = executor.step(frontier, budget)?;
+            }
+            if let Some(location) = broken(&frontier, &invariant)? {
+                let cause = if source == LocationId::INITIAL {
+                    "an initial state".into()
+                } else {
+                    format!("a step from {}", automaton.name(source))
+                };
+                return Ok(Some(flaw(automaton, location, &cause)));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// Formulas whose disjunction is `before`, which implies `formula`.
+fn cases(before: Expr, formula: Expr) -> Vec<Expr> {
+    let _ = formula;
+    if before.is_false() { Vec::new() } else { vec![before] }
+}
+
+fn flaw(automaton: &Automaton, location: LocationId, cause: &str) -> String {
+    match location {
+        LocationId::ERROR => format!("the certificate admits a bad state: {cause} reaches the error"),
+        _ => format!("the invariant of {} is not inductive: {cause} breaks it", automaton.name(location)),
+    }
+}
+
+/// Answers queries as they are or, translated exactly, over integers. Either way can be far faster than the other, so
+/// it takes turns with growing patience, and stays with what worked.
+struct Prover<'a> {
+    automaton: &'a Automaton,
+    run: &'a Run,
+    /// Solvers with no deadline of their own, for finite queries and for others.
+    solvers: [Option<Box<dyn Solver>>; 2],
+    patience: Duration,
+    as_integers: bool,
+}
+
+impl Prover<'_> {
+    fn is_possible(&mut self, formula: Expr) -> Result<bool> {
+        if formula.value().is_some() {
+            return Ok(formula.is_true());
+        }
+        let mut integers = Integers::new(|var: crate::expr::Var| (self.automaton.is_signed(var.at(0)), None));
+        let translated = integers.translate(formula, true).0;
+        if translated == formula || integers.awkward || integers.inexact {
+            let solver = match &mut self.solvers[usize::from(is_finite([formula]))] {
+                Some(solver) => solver,
+                empty => empty.insert(for_terms(self.run, [formula])?),
+            };
+            return check(solver.fresh()?, formula);
+        }
+        let mut usable = [true; 2];
+        loop {
+            let mut run = self.run.clone().with_budget(self.run.budget.limited_to(self.patience));
+            let query = if self.as_integers { translated } else { formula };
+            if self.as_integers && run.registry.solver_name(&run.config)? == "auto" {
+                run.config.set(crate::solver::SOLVER.name, "z3");
+            }
+            match check(for_terms(&run, [query])?, query) {
+                Err(Error::Unknown(Reason::Timeout, _)) if self.run.budget.check().is_ok() => {
+                    self.patience = self.patience.mul_f32(1.5)
+                }
+                Err(Error::Unknown(Reason::Incomplete, _)) if usable == [true; 2] => {
+                    usable[usize::from(self.as_integers)] = false
+                }
+                result => return result,
+            }
+            self.as_integers ^= usable[usize::from(!self.as_integers)];
+        }
+    }
+}
+
+fn check(mut solver: Box<dyn Solver>, formula: Expr) -> Result<bool> {
+    solver.assert(formula)?;
+    solver.check(&[])
+}

@@ -1,0 +1,97 @@
+//! Choosing a back end, and wrapping it so that its queries are counted, timed and, on request, written out.
+
+use std::path::PathBuf;
+
+use super::{Solver, smtlib};
+use crate::circuit::is_finite;
+use crate::expr::{Expr, Value, Var};
+use crate::{Error, Result, Run, Setting, Stats};
+
+/// `--solver`, whose values are `auto` and the registered back ends.
+pub const SOLVER: Setting =
+    Setting::text("solver", "NAME", "The solver; auto takes sat where it can, else z3").or("auto");
+
+/// `--dump-smt`.
+pub const DUMP_SMT: Setting = Setting::text("dump-smt", "DIR", "Write each solver query there as SMT-LIB");
+
+/// The solver that the run's options name, for queries about these terms.
+pub fn for_terms(run: &Run, terms: impl IntoIterator<Item = Expr>) -> Result<Box<dyn Solver>> {
+    let name = match run.registry.solver_name(&run.config)? {
+        "auto" if is_finite(terms) => "sat",
+        "auto" => "z3",
+        name => name,
+    };
+    let dump = run.config.text(&DUMP_SMT).map(PathBuf::from);
+    if let Some(folder) = &dump {
+        std::fs::create_dir_all(folder)
+            .map_err(|cause| Error::usage(format!("cannot make {}: {cause}", folder.display())))?;
+    }
+    run.stats.add("solver_calls", 0);
+    run.stats.time("solver_s", || ());
+    Ok(Box::new(Metered {
+        inner: run.registry.solver(name, run)?,
+        stats: run.stats.clone(),
+        dump,
+        scopes: vec![Vec::new()],
+    }))
+}
+
+struct Metered {
+    inner: Box<dyn Solver>,
+    stats: Stats,
+    dump: Option<PathBuf>,
+    /// The asserted formulas, kept only for the dump.
+    scopes: Vec<Vec<Expr>>,
+}
+
+impl Solver for Metered {
+    fn assert(&mut self, formula: Expr) -> Result<()> {
+        if let (Some(_), Some(scope)) = (&self.dump, self.scopes.last_mut()) {
+            scope.push(formula);
+        }
+        self.inner.assert(formula)
+    }
+
+    fn push(&mut self) -> Result<()> {
+        self.scopes.push(Vec::new());
+        self.inner.push()
+    }
+
+    fn pop(&mut self) -> Result<()> {
+        self.scopes.pop();
+        self.inner.pop()
+    }
+
+    fn check(&mut self, assumptions: &[Expr]) -> Result<bool> {
+        self.stats.add("solver_calls", 1);
+        if let Some(folder) = &self.dump {
+            let path = folder.join(format!("{}-{:06}.smt2", std::process::id(), self.stats.count("solver_calls")));
+            let script = smtlib::script(self.scopes.iter().flatten().chain(assumptions).copied());
+            let partial = path.with_extension("part");
+            std::fs::write(&partial, script)
+                .and_then(|()| std::fs::rename(&partial, &path))
+                .map_err(|cause| Error::usage(format!("cannot write {}: {cause}", path.display())))?;
+        }
+        self.stats.time("solver_s", || self.inner.check(assumptions))
+    }
+
+    fn value(&mut self, var: Var) -> Result<Value> {
+        self.inner.value(var)
+    }
+
+    fn core(&mut self) -> Result<Vec<Expr>> {
+        self.inner.core()
+    }
+
+    fn fresh(&self) -> Result<Box<dyn Solver>> {
+        let (stats, dump) = (self.stats.clone(), self.dump.clone());
+        Ok(Box::new(Metered { inner: self.inner.fresh()?, stats, dump, scopes: vec![Vec::new()] }))
+    }
+
+    fn interpolants(&mut self, parts: &[Expr]) -> Result<Option<Vec<Expr>>> {
+        match self.inner.has_own_interpolation() {
+            true => self.stats.time("solver_s", || self.inner.interpolants(parts)),
+            false => super::interpolation::sequence(&|| self.fresh(), parts),
+        }
+    }
+}
