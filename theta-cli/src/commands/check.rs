@@ -1,0 +1,207 @@
+//! `theta check`.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use clap::ArgMatches;
+use serde_json::{Map, Value};
+use theta_core::evidence::{Evidence, Verdict};
+use theta_core::{Budget, Config, Error, FrontEnd, Model, Property, Reason, Registry, Result, Run, Stats};
+
+use crate::options::{LIMITS, Options, SCHEDULE, in_force, is_auto, to_toml};
+use crate::report::{self, Checked};
+use crate::schedule::Schedule;
+use crate::supervisor::{self, Limits};
+use crate::{arguments, files, status};
+
+struct Check<'a> {
+    front_end: &'a dyn FrontEnd,
+    model: Arc<dyn Model>,
+    schedule: Schedule,
+    run: &'a Run,
+    limits: &'a Limits,
+}
+
+pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
+    let options = Options::read(matches, registry)?;
+    let (limits, schedule) = (options.limits()?, Schedule::read(&options.given, registry)?);
+    if matches.get_flag("print-schedule") {
+        return files::print(schedule.source.text()).map(|()| status::HOLDS);
+    } else if matches.get_flag("print-config") {
+        return files::print(&to_toml(&printed_config(&options, registry)?, registry)).map(|()| status::HOLDS);
+    }
+    let (front_end, mut run) = (options.front_end(registry)?, super::prepare(&options, registry, &limits)?);
+    if !is_auto(&run.config) {
+        in_force(&run.config, Some(front_end), registry)?;
+        if options.given.text(&SCHEDULE).is_some() {
+            return Err(Error::usage("--schedule has an effect only with --engine auto"));
+        }
+    }
+    let path = |name| matches.get_one::<PathBuf>(name).map(PathBuf::as_path);
+    let (evidence, witness) = (path("evidence"), path("witness"));
+    let attachments = arguments::settings(registry).into_values().filter(|(_, setting, _)| setting.output);
+    let attachments: Vec<_> = attachments
+        .filter_map(|(_, setting, _)| Some((setting.name, Path::new(options.given.given(setting.name)?))))
+        .collect();
+    let outputs: Vec<&Path> = attachments.iter().map(|(_, path)| *path).chain(evidence).chain(witness).collect();
+    files::check_outputs(&outputs, &options.paths)?;
+    run.wants_evidence = evidence.or(witness).is_some();
+
+    let checked = match super::load(&options, &run, &limits) {
+        Err(Error::Unknown(reason, detail)) => {
+            let (property, config) =
+                (Property::other(run.config.given("property").unwrap_or("model")), run.config.clone());
+            vec![Checked { property, answer: Err((reason, detail)), config, member: None, stats: Map::new() }]
+        }
+        model => {
+            let check = Check { front_end, model: model?, schedule, run: &run, limits: &limits };
+            files::check_outputs(
+                &outputs,
+                &check.model.sources().iter().map(|source| source.name().into()).collect::<Vec<_>>(),
+            )?;
+            let witness = witness.map(|path| check.witness_ending(path).map(|ending| (path, ending))).transpose()?;
+            let mut checked = check.all()?;
+            check.write_attachments(&mut checked, &attachments)?;
+            witness.map_or(Ok(()), |(path, ending)| check.write_witness(&checked, path, ending))?;
+            evidence.map_or(Ok(()), |path| check.write_evidence(&mut checked, path))?;
+            checked
+        }
+    };
+    run.stats.set_number("total_s", limits.elapsed().as_micros() as f64 / 1e6);
+    let common: Map<String, Value> = serde_json::from_str(&run.stats.to_json()).unwrap_or_default();
+    files::print(&if matches.get_flag("json") {
+        report::to_json(&checked, &common)
+    } else {
+        report::to_text(&checked, &common)
+    })?;
+    Ok(report::exit_status(&checked))
+}
+
+fn printed_config(options: &Options, registry: &Registry) -> Result<Config> {
+    let front_end = options.paths.first().map(|_| options.front_end(registry)).transpose()?;
+    let given =
+        front_end.map_or_else(|| Ok(options.given.clone()), |front_end| options.config_for(front_end, registry))?;
+    // The portfolio's members differ in the defaults, so none is in force.
+    let mut config =
+        if is_auto(&given) { given.with("engine", "auto") } else { in_force(&given, front_end, registry)? };
+    for setting in LIMITS.iter().chain(&[SCHEDULE, crate::options::FORMAT]) {
+        options.given.given(setting.name).into_iter().for_each(|value| config.set(setting.name, value));
+    }
+    Ok(config)
+}
+
+impl Check<'_> {
+    /// Each property gets an equal part of the time left, and those that it was not enough for get a second turn.
+    fn all(&self) -> Result<Vec<Checked>> {
+        let count = self.model.properties().len();
+        if count == 0 {
+            return Err(Error::usage("the model has no property: give one with --property"));
+        }
+        let part = |among: usize| {
+            let budget = self.limits.budget();
+            budget.remaining().map_or(budget.clone(), |left| budget.limited_to(left / among as u32))
+        };
+        let mut checked = (0..count).map(|index| self.one(index, part(count - index))).collect::<Result<Vec<_>>>()?;
+        let late: Vec<usize> =
+            (0..count).filter(|&index| matches!(checked[index].answer, Err((Reason::Timeout, _)))).collect();
+        for (done, &index) in late.iter().enumerate() {
+            if self.limits.budget().remaining().is_some_and(|left| left > self.limits.elapsed() / count as u32) {
+                checked[index] = self.one(index, part(late.len() - done))?;
+            }
+        }
+        Ok(checked)
+    }
+
+    fn one(&self, property: usize, budget: Budget) -> Result<Checked> {
+        let (given, registry) = (&self.run.config, &self.run.registry);
+        let features = if is_auto(given) { self.model.features(property) } else { Vec::new() };
+        let mut members: Vec<(Option<Config>, u32, Config)> = Vec::new();
+        for member in self.schedule.members_for(&features).filter(|_| !features.is_empty()) {
+            let merged = member.options.iter().chain(given.iter().filter(|(name, _)| *name != "engine")).collect();
+            // A member that cannot do what the user asked for stays out.
+            if let Ok(config) = in_force(&merged, Some(self.front_end), registry)
+                && members.iter().all(|(_, _, other)| *other != config)
+            {
+                let own = member.options.iter().filter(|(name, _)| *name == "engine" || given.given(name).is_none());
+                members.push((Some(own.collect()), member.share, config));
+            }
+        }
+        if members.is_empty() {
+            members.push((None, 1, in_force(given, Some(self.front_end), registry)?));
+        }
+        let entrants: Vec<(u32, Stats)> = members.iter().map(|(_, share, _)| (*share, Stats::default())).collect();
+        let check = |index: usize| {
+            let mut run = self.run.clone().with_budget(budget.clone());
+            // A lone run gets the options as they were given, so that its model can tell them from the defaults.
+            run.config = members[index]
+                .0
+                .iter()
+                .flat_map(Config::iter)
+                .fold(given.clone(), |all, (name, value)| all.with(name, value));
+            run.stats = entrants[index].1.clone();
+            self.model.check(property, &run)
+        };
+        let finish = supervisor::race(&entrants, check, self.limits, &budget);
+        let (member, _, config) = members.swap_remove(finish.entrant);
+        let answer = match finish.result {
+            Err(Error::Unknown(reason, detail)) => Err((reason, detail)),
+            other => Ok(other?),
+        };
+        Ok(Checked {
+            property: self.model.properties().swap_remove(property),
+            answer,
+            config,
+            member,
+            stats: finish.stats,
+        })
+    }
+
+    fn witness_ending(&self, path: &Path) -> Result<&'static str> {
+        let (ending, endings) = (path.extension().unwrap_or_default(), self.model.witness_endings());
+        endings.iter().copied().find(|known| ending.eq_ignore_ascii_case(known)).ok_or_else(|| match endings {
+            [] => Error::usage(format!("{} models have no witness format; use --evidence", self.front_end.name())),
+            _ => Error::usage(format!("a witness for this model ends in .{}", endings.join(" or ."))),
+        })
+    }
+
+    /// A witness is about one property: the first that fails, or else the first that the format can hold.
+    fn write_witness(&self, checked: &[Checked], path: &Path, ending: &str) -> Result<()> {
+        let mut answers: Vec<_> =
+            checked.iter().enumerate().filter_map(|(index, each)| Some((index, each.answer.as_ref().ok()?))).collect();
+        answers.sort_by_key(|(_, answer)| answer.verdict != Verdict::Fails);
+        for (index, answer) in answers {
+            if let Some(witness) = self.model.witness(index, answer, ending, self.run)? {
+                return files::write(path, &witness);
+            }
+        }
+        files::tell(&format!(
+            "warning: {} was not written: a .{ending} witness cannot hold this answer",
+            path.display()
+        ));
+        Ok(())
+    }
+
+    fn write_attachments(&self, checked: &mut [Checked], wanted: &[(&str, &Path)]) -> Result<()> {
+        for (name, path) in wanted {
+            let answers = checked.iter_mut().flat_map(|each| &mut each.answer);
+            match answers.filter_map(|answer| answer.attachments.shift_remove(*name)).reduce(|all, next| all + &next) {
+                Some(contents) => files::write(path, &contents)?,
+                None => {
+                    files::tell(&format!("warning: {} was not written: this run gives no --{name}", path.display()))
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn write_evidence(&self, checked: &mut [Checked], path: &Path) -> Result<()> {
+        let mut evidence = Evidence::new(self.front_end.name(), self.model.sources());
+        for each in checked {
+            let graph = each.answer.as_mut().ok().and_then(|answer| answer.graph.take());
+            let mut answer = each.answer.clone().ok();
+            answer.iter_mut().zip([graph]).for_each(|(answer, graph)| answer.graph = graph);
+            evidence.add(&each.property, answer);
+        }
+        files::write(path, &evidence.to_json()?)
+    }
+}

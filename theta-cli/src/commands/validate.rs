@@ -1,0 +1,61 @@
+//! `theta validate`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::ArgMatches;
+use theta_core::evidence::{Evidence, Validity};
+use theta_core::{Error, Registry, Result};
+
+use crate::options::Options;
+use crate::{files, status, supervisor};
+
+pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
+    let options = Options::read(matches, registry)?;
+    let limits = options.limits()?;
+    let run = super::prepare(&options, registry, &limits)?;
+    let path = matches.get_one::<PathBuf>("evidence").cloned().unwrap_or_default();
+    let evidence = limits.watch(move || Evidence::read(&path))?;
+    let model = super::load(&options, &run, &limits)?;
+    if !evidence.is_about(&model.sources()) {
+        return files::print("REJECTED: the evidence is about another model\n").map(|()| status::FAILS);
+    }
+
+    // Every claim of the file is checked. Unless a property was named, the model may have more.
+    let properties = model.properties();
+    let mut lines = Vec::new();
+    for claim in &evidence.properties {
+        let outcome = match (properties.iter().position(|property| property.name == claim.name), &claim.answer) {
+            (None, _)
+                if run.config.given("property").is_some()
+                    && properties
+                        .iter()
+                        .all(|asked| evidence.properties.iter().any(|each| each.name == asked.name)) =>
+            {
+                continue;
+            }
+            (None, _) => Ok(Validity::Rejected("the model, as the options describe it, has no such property".into())),
+            (_, None) => Err(Error::incomplete("the check ended without an answer")),
+            (_, Some(answer)) if !answer.certified => Err(Error::incomplete("the answer has no certificate")),
+            (Some(index), Some(answer)) => {
+                let validate = |_| model.validate(index, answer, &run);
+                supervisor::race(&[(1, run.stats.clone())], validate, &limits, &limits.budget()).result
+            }
+        };
+        lines.push(match outcome {
+            Ok(Validity::Accepted) => (status::HOLDS, format!("{}: VALID", claim.name)),
+            Ok(Validity::Rejected(cause)) => (status::FAILS, format!("{}: REJECTED: {cause}", claim.name)),
+            Err(Error::Unknown(reason, detail)) => {
+                (status::UNKNOWN, format!("{}: UNKNOWN ({reason}): {detail}", claim.name))
+            }
+            Err(error) => return Err(error),
+        });
+    }
+    if lines.is_empty() {
+        lines.push((status::FAILS, "REJECTED: the evidence is about no property".into()));
+    }
+    files::print(&lines.iter().map(|(_, line)| line.replace(char::is_control, " ") + "\n").collect::<String>())?;
+    let worst =
+        [status::FAILS, status::UNKNOWN].into_iter().find(|&worst| lines.iter().any(|(status, _)| *status == worst));
+    Ok(worst.unwrap_or(status::HOLDS))
+}

@@ -1,0 +1,71 @@
+//! The `theta` command as a library, so that your own binary is `theta` plus your parts:
+//!
+//! ```no_run
+//! let mut registry = theta_cli::registry();
+//! // registry.add_refiner(...);
+//! theta_cli::main(registry);
+//! ```
+
+mod arguments;
+mod commands;
+mod files;
+mod options;
+mod report;
+mod schedule;
+mod supervisor;
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use theta_core::{Error, Registry};
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
+
+/// The exit statuses that scripts rely on.
+mod status {
+    pub const HOLDS: u8 = 0;
+    pub const BAD_INPUT: u8 = 2;
+    pub const FAILS: u8 = 10;
+    pub const UNKNOWN: u8 = 20;
+    pub const FAULT: u8 = 70;
+}
+
+/// Every built-in format, engine, domain, refiner, search order and solver.
+pub fn registry() -> Registry {
+    let mut registry = Registry::default();
+    theta_sts::register(&mut registry);
+    theta_cfa::register(&mut registry);
+    registry
+}
+
+/// Runs the command that the process's arguments name. Call it before starting any thread, since it forks.
+pub fn main(registry: Registry) -> ExitCode {
+    let matches = arguments::command(&registry).get_matches();
+    start_logging(matches.get_count("verbose"));
+    supervisor::take_over_signals_and_panics();
+    let (name, matches) = matches.subcommand().expect("clap requires a command");
+    let error = match supervisor::catching(|| commands::run(name, matches, Arc::new(registry))) {
+        Ok(status) => return status.into(),
+        Err(error) => error,
+    };
+    files::tell(&error.to_string());
+    ExitCode::from(match error {
+        Error::Input(_) => status::BAD_INPUT,
+        Error::Unknown(..) => status::UNKNOWN,
+        Error::Internal(_) => status::FAULT,
+    })
+}
+
+fn start_logging(verbosity: u8) {
+    let level = [LevelFilter::WARN, LevelFilter::DEBUG, LevelFilter::TRACE][usize::from(verbosity).min(2)];
+    let asked =
+        std::env::var("RUST_LOG").ok().filter(|text| !text.is_empty()).and_then(|text| text.parse::<Targets>().ok());
+    let format = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let format = format.with_timer(tracing_subscriber::fmt::time::uptime()).log_internal_errors(false);
+    // A binary that has set up its own logging keeps it.
+    let _ = tracing_subscriber::registry()
+        .with(format)
+        .with(asked.unwrap_or(Targets::new().with_default(level)))
+        .try_init();
+}

@@ -1,0 +1,168 @@
+//! From the command line and `--config` to a front end, limits and a [`Config`], and back to TOML.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::ArgMatches;
+use indexmap::IndexMap;
+use theta_core::first_order::ENGINE;
+use theta_core::syntax::{Source, suggestion};
+use theta_core::{Config, Error, FrontEnd, Registry, Result, Setting};
+use toml::{Spanned, Value};
+
+use crate::arguments::settings;
+use crate::supervisor::Limits;
+
+pub const FORMAT: Setting =
+    Setting::text("format", "NAME", "The model's format, if its ending does not say").of_model();
+pub const SCHEDULE: Setting = Setting::text("schedule", "FILE", "Replace the portfolio's schedule");
+const TIMEOUT: Setting = Setting::text("timeout", "SECONDS", "Give up after this much wall time");
+const MEMORY: Setting = Setting::text("memory", "MB", "Give up above this much memory");
+const JOBS: Setting = Setting::text("jobs", "N", "Use at most this many cores [default: all]");
+pub const LIMITS: [Setting; 3] = [TIMEOUT, MEMORY, JOBS];
+
+/// The format version of configuration and schedule files.
+pub const VERSION: i64 = 1;
+
+/// Reads TOML, with errors in our form.
+pub fn parse_toml<T: serde::de::DeserializeOwned>(source: &Source) -> Result<T> {
+    toml::from_str(source.text()).map_err(|cause| source.error(cause.span().unwrap_or(0..1), cause.message().trim()))
+}
+
+/// A table of options, in which every key must be a registered one.
+pub fn from_table(table: IndexMap<Spanned<String>, Value>, source: &Source, registry: &Registry) -> Result<Config> {
+    let (known, mut config) = (settings(registry), Config::default());
+    for (key, value) in table {
+        let (name, span) = (key.get_ref(), key.span());
+        let text = |value: &Value| match value {
+            Value::String(text) => Ok(text.clone()),
+            Value::Integer(_) | Value::Float(_) | Value::Boolean(_) => Ok(value.to_string()),
+            _ => Err(source.error(span.clone(), format!("`{name}` takes a string, a number or a Boolean"))),
+        };
+        match (known.get(name.as_str()), &value) {
+            (None, Value::Integer(VERSION)) if name == "version" => {}
+            (None, _) if name == "version" => {
+                return Err(source.error(span, format!("only version {VERSION} can be read")));
+            }
+            (None, _) => {
+                return Err(source.error(span, format!("there is no option `{name}`{}", suggestion(name, known.keys()))));
+            }
+            (Some((_, setting, _)), Value::Array(items)) if setting.repeatable => {
+                config.set(name, items.iter().map(text).collect::<Result<Vec<_>>>()?.join("\n"));
+            }
+            _ => config.set(name, text(&value)?),
+        }
+    }
+    Ok(config)
+}
+
+/// What a command was told about the model and how to treat it.
+pub struct Options {
+    pub paths: Vec<PathBuf>,
+    /// Everything that was given, limits included.
+    pub given: Config,
+}
+
+impl Options {
+    pub fn read(matches: &ArgMatches, registry: &Registry) -> Result<Self> {
+        let mut given = Config::default();
+        if let Some(path) = matches.get_one::<PathBuf>("config") {
+            let source = Source::read(path)?;
+            given = from_table(parse_toml(&source)?, &source, registry)?;
+        }
+        for name in settings(registry).into_keys() {
+            if let Ok(Some(values)) = matches.try_get_many::<String>(name) {
+                given.set(name, values.cloned().collect::<Vec<_>>().join("\n"));
+            }
+        }
+        Ok(Options { paths: matches.get_many("model").into_iter().flatten().cloned().collect(), given })
+    }
+
+    pub fn limits(&self) -> Result<Limits> {
+        let positive = |setting: &Setting| match self.given.parsed::<f64>(setting)? {
+            Some(number) if !(number > 0.0 && number < 1e12) => {
+                Err(Error::usage(format!("--{} must be above 0", setting.name)))
+            }
+            number => Ok(number),
+        };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = self.given.parsed::<std::num::NonZeroUsize>(&JOBS)?.map_or(cores, usize::from);
+        Ok(Limits::new(positive(&TIMEOUT)?.map(Duration::from_secs_f64), positive(&MEMORY)?, jobs))
+    }
+
+    pub fn front_end<'r>(&self, registry: &'r Registry) -> Result<&'r dyn FrontEnd> {
+        let for_path = |path: &Path| {
+            let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+            let found = match self.given.text(&FORMAT) {
+                Some(name) => {
+                    registry.front_ends().find(|each| each.name() == name || each.extensions().contains(&name))
+                }
+                None => registry.front_ends().find(|each| each.extensions().contains(&ending.as_str())),
+            };
+            found.ok_or_else(|| {
+                let names = registry.front_ends().map(FrontEnd::name).collect::<Vec<_>>().join(", ");
+                Error::usage(format!("the format of {} is not known: name it with --format ({names})", path.display()))
+            })
+        };
+        let front_end = for_path(&self.paths[0])?;
+        for path in &self.paths[1..] {
+            if !front_end.takes_several_files() || for_path(path)?.name() != front_end.name() {
+                return Err(Error::usage(format!(
+                    "{} cannot be read together with {}",
+                    path.display(),
+                    self.paths[0].display()
+                )));
+            }
+        }
+        Ok(front_end)
+    }
+
+    /// The options for a front end and its engines, once each is known to apply and to have a value that it allows.
+    pub fn config_for(&self, front_end: &dyn FrontEnd, registry: &Registry) -> Result<Config> {
+        let (own, mut config) = (front_end.settings(), Config::default());
+        let engines = if front_end.is_first_order() { registry.settings() } else { Vec::new() };
+        for (name, value) in self.given.iter() {
+            let named = |setting: &&Setting| setting.name == name;
+            match own.iter().chain(&engines).chain(&[Setting::PROPERTY, Setting::SEED]).find(named) {
+                _ if LIMITS.iter().chain(&[FORMAT, SCHEDULE]).any(|setting| named(&setting)) => {}
+                Some(setting) if setting.values.is_empty() => config.set(name, value),
+                Some(setting) => config.set(name, self.given.choice(setting)?),
+                None if name == ENGINE.name && value.eq_ignore_ascii_case("auto") => {}
+                None => return Err(Error::usage(format!("--{name} does not apply to {} models", front_end.name()))),
+            }
+        }
+        config.parsed::<u64>(&Setting::SEED)?;
+        Ok(config)
+    }
+}
+
+/// Whether the portfolio is to choose, as no engine, domain or refiner was named.
+pub fn is_auto(config: &Config) -> bool {
+    config.text(&ENGINE).is_some_and(|engine| engine.eq_ignore_ascii_case("auto"))
+        && ["domain", "refinement"].iter().all(|name| config.given(name).is_none())
+}
+
+/// Options with every default filled in, for one engine.
+pub fn in_force(config: &Config, front_end: Option<&dyn FrontEnd>, registry: &Registry) -> Result<Config> {
+    let mut all =
+        if front_end.is_none_or(FrontEnd::is_first_order) { registry.resolve(config)? } else { config.clone() };
+    for setting in front_end.into_iter().flat_map(FrontEnd::settings).chain([Setting::SEED]) {
+        if let (None, Some(default)) = (all.given(setting.name), setting.default) {
+            all.set(setting.name, default);
+        }
+    }
+    Ok(all)
+}
+
+/// Options as the file that `--config` reads.
+pub fn to_toml(config: &Config, registry: &Registry) -> String {
+    let known = settings(registry);
+    let line = |(name, text): (&str, &str)| {
+        let value = match known.get(name) {
+            Some((_, setting, _)) if setting.repeatable => text.lines().collect::<Vec<_>>().into(),
+            _ => Value::from(text),
+        };
+        format!("{name} = {value}\n")
+    };
+    format!("version = {VERSION}\n") + &config.iter().map(line).collect::<String>()
+}

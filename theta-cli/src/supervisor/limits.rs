@@ -1,0 +1,117 @@
+//! The limits of a whole command, and what ends it early: the clock, the memory, a signal or a panic.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use theta_core::{Budget, Error, Reason, Result};
+
+/// The stack of a thread that reads or checks a model. Parsers recurse on nesting, up to their limit.
+pub(super) const STACK_BYTES: usize = 256 << 20;
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
+
+/// Makes Ctrl-C and SIGTERM end the run as `unknown`, and keeps panics for [`catching`] to report.
+pub fn take_over_signals_and_panics() {
+    extern "C" fn note(_: libc::c_int) {
+        INTERRUPTED.store(true, Ordering::Relaxed);
+    }
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        // SAFETY: the handler only stores to an atomic.
+        unsafe { libc::signal(signal, note as *const () as libc::sighandler_t) };
+    }
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::debug!("{}", std::backtrace::Backtrace::capture());
+        *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic.to_string().replace('\n', " ");
+    }));
+}
+
+/// Turns a panic into a fault of ours.
+pub fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let last = || Error::internal(LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner).clone());
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(last()))
+}
+
+fn system_value(name: libc::c_int) -> u64 {
+    // SAFETY: `sysconf` has no preconditions.
+    u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0)
+}
+
+/// The bytes of a process that are in memory and belong to no file, or 0 where the system does not say.
+pub(super) fn resident(process: impl std::fmt::Display) -> u64 {
+    let text = std::fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default();
+    let pages = |field: usize| text.split(' ').nth(field).and_then(|pages| pages.parse::<u64>().ok()).unwrap_or(0);
+    pages(1).saturating_sub(pages(2)) * system_value(libc::_SC_PAGESIZE)
+}
+
+pub struct Limits {
+    started: Instant,
+    budget: Budget,
+    bytes: u64,
+    pub jobs: usize,
+}
+
+impl Limits {
+    /// Without a limit on memory, most of the machine's is allowed.
+    pub fn new(time: Option<Duration>, megabytes: Option<f64>, jobs: usize) -> Self {
+        let machine = (system_value(libc::_SC_PHYS_PAGES) * system_value(libc::_SC_PAGESIZE)) as f64;
+        let budget = time.map_or(Budget::unlimited(), |time| Budget::unlimited().limited_to(time));
+        Limits {
+            started: Instant::now(),
+            budget,
+            bytes: megabytes.map_or(0.85 * machine, |megabytes| megabytes * 1e6) as u64,
+            jobs,
+        }
+    }
+
+    pub fn budget(&self) -> Budget {
+        self.budget.clone()
+    }
+
+    pub fn elapsed(&self) -> Duration {
+        self.started.elapsed()
+    }
+
+    pub(super) fn check_time(&self, deadline: Option<Instant>) -> Result<()> {
+        if INTERRUPTED.load(Ordering::Relaxed) {
+            self.budget.interrupt();
+            self.budget.check()
+        } else if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            self.budget.limited_to(Duration::ZERO).check()
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn check_memory(&self, bytes: u64) -> Result<()> {
+        match bytes > self.bytes {
+            true => Err(Error::Unknown(Reason::Memory, format!("more than {} MB were needed", self.bytes / 1_000_000))),
+            false => Ok(()),
+        }
+    }
+
+    /// Does `work` in this process. If a limit is reached first, it is left running, so the command must end.
+    pub fn watch<T: Send + 'static>(&self, work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+        let (sender, receiver) = channel();
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || _ = sender.send(catching(work)));
+        let thread =
+            thread.map_err(|cause| Error::Unknown(Reason::Memory, format!("no thread could be started: {cause}")))?;
+        let deadline = self.budget.remaining().map(|left| Instant::now() + left);
+        loop {
+            match receiver.recv_timeout(Duration::from_millis(10)) {
+                Err(RecvTimeoutError::Timeout) => self.check_time(deadline).and(self.check_memory(resident("self")))?,
+                // The thread must be gone before any worker is forked.
+                result => {
+                    return thread
+                        .join()
+                        .ok()
+                        .and(result.ok())
+                        .unwrap_or_else(|| Err(Error::internal("a thread was lost")));
+                }
+            }
+        }
+    }
+}

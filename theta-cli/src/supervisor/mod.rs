@@ -1,0 +1,167 @@
+//! Runs engines in worker processes, since a solver can ignore an interrupt, crash or eat the memory.
+
+mod limits;
+mod worker;
+
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use theta_core::{Budget, Error, Reason, Result, Stats};
+
+pub use limits::{Limits, catching, take_over_signals_and_panics};
+use worker::Worker;
+
+/// How long after its deadline a worker may take to report its last statistics.
+const GRACE: Duration = Duration::from_millis(60);
+
+/// How a race ended.
+pub struct Finish<T> {
+    /// The index of the winner or, if there is none, of the entrant whose failure says most.
+    pub entrant: usize,
+    pub result: Result<T>,
+    pub stats: Map<String, Value>,
+}
+
+struct Entrant {
+    share: u32,
+    worker: Option<Worker>,
+    used: Duration,
+    failure: Option<Error>,
+    stats: Map<String, Value>,
+}
+
+impl Entrant {
+    fn retire(&mut self, failure: Error) {
+        self.worker = None;
+        self.failure.get_or_insert(failure);
+    }
+}
+
+/// Runs `work` for each entrant, given as its share of the processor and the statistics that it fills, until one
+/// succeeds. At most `limits.jobs` run at a time; the others are stopped in turns.
+pub fn race<T: Serialize + DeserializeOwned + Send>(
+    entrants: &[(u32, Stats)],
+    work: impl Fn(usize) -> Result<T> + Sync,
+    limits: &Limits,
+    budget: &Budget,
+) -> Finish<T> {
+    let new = |&(share, _): &(u32, Stats)| Entrant {
+        share,
+        worker: None,
+        used: Duration::ZERO,
+        failure: None,
+        stats: Map::new(),
+    };
+    let mut field: Vec<Entrant> = entrants.iter().map(new).collect();
+    let (started, mut progress) = (Instant::now(), Progress::new());
+    let deadline = budget.remaining().map(|left| started + left + GRACE);
+    let mut running: Vec<usize> = Vec::new();
+    let mut turn = started;
+    while field.iter().any(|entrant| entrant.failure.is_none()) {
+        if let Err(error) = limits.check_time(deadline) {
+            field.iter_mut().for_each(|entrant| entrant.retire(error.clone()));
+            break;
+        }
+        // Turns are short at first, so that an easy model is answered at once, and then long enough for the caches.
+        let quantum = (started.elapsed() / 16).clamp(Duration::from_millis(20), Duration::from_millis(400));
+        if running.is_empty()
+            || turn.elapsed() >= quantum
+            || running.iter().any(|&index| field[index].failure.is_some())
+        {
+            running.iter().for_each(|&index| field[index].used += turn.elapsed());
+            running = (0..field.len()).filter(|&index| field[index].failure.is_none()).collect();
+            running.sort_by_key(|&index| field[index].used / field[index].share);
+            running.truncate(limits.jobs);
+            for (index, entrant) in field.iter_mut().enumerate().filter(|(_, entrant)| entrant.failure.is_none()) {
+                match &mut entrant.worker {
+                    Some(worker) => worker.let_run(running.contains(&index)),
+                    None if running.contains(&index) => match Worker::start(|| work(index), &entrants[index].1) {
+                        Ok(worker) => entrant.worker = Some(worker),
+                        Err(error) => entrant.retire(error),
+                    },
+                    None => {}
+                }
+            }
+            turn = Instant::now();
+        }
+        Worker::wait_for_any(field.iter().filter_map(|entrant| entrant.worker.as_ref()));
+        for (index, entrant) in field.iter_mut().enumerate() {
+            match entrant.worker.as_mut().and_then(|worker| worker.receive(&mut entrant.stats)) {
+                Some(Ok(result)) => {
+                    return Finish { entrant: index, result: Ok(result), stats: std::mem::take(&mut entrant.stats) };
+                }
+                Some(Err(error)) => {
+                    if entrants.len() > 1 && matches!(error, Error::Internal(_)) {
+                        tracing::warn!("a member of the portfolio failed, and the others go on: {error}");
+                    }
+                    entrant.retire(error);
+                }
+                None => {}
+            }
+        }
+        let sizes: Vec<(u64, usize)> =
+            field.iter().zip(0..).filter_map(|(each, index)| Some((each.worker.as_ref()?.memory(), index))).collect();
+        if let (Err(error), Some(&(_, largest))) =
+            (limits.check_memory(sizes.iter().map(|size| size.0).sum()), sizes.iter().max())
+        {
+            field[largest].retire(error);
+        }
+        progress.show(limits.elapsed(), running.first().map(|&index| &field[index].stats));
+    }
+    // More time or memory might have helped, which is worth knowing before any other failure.
+    let rank = |entrant: &Entrant| match entrant.failure {
+        Some(Error::Unknown(Reason::Interrupted | Reason::Timeout, _)) => 0,
+        Some(Error::Unknown(Reason::Memory, _)) => 1,
+        Some(Error::Input(_)) => 2,
+        Some(Error::Unknown(..)) => 3,
+        _ => 4,
+    };
+    let (entrant, last) =
+        field.into_iter().enumerate().min_by_key(|(_, entrant)| rank(entrant)).expect("a race has an entrant");
+    Finish {
+        entrant,
+        result: Err(last.failure.unwrap_or_else(|| Error::internal("a worker was lost"))),
+        stats: last.stats,
+    }
+}
+
+/// A line on the terminal that is rewritten while the race lasts.
+struct Progress {
+    is_terminal: bool,
+    shown: Option<Duration>,
+}
+
+impl Progress {
+    fn new() -> Self {
+        Progress {
+            is_terminal: std::io::stderr().is_terminal() && !tracing::enabled!(tracing::Level::DEBUG),
+            shown: None,
+        }
+    }
+
+    fn write(text: &str) {
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), format!("\r{text:.78}\x1b[K").as_bytes());
+    }
+
+    fn show(&mut self, elapsed: Duration, stats: Option<&Map<String, Value>>) {
+        if self.is_terminal && elapsed > self.shown.unwrap_or_default() + Duration::from_millis(250) {
+            self.shown = Some(elapsed);
+            Self::write(&format!(
+                "{:.1} s  {}",
+                elapsed.as_secs_f64(),
+                stats.map_or(String::new(), crate::report::summary)
+            ));
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        if self.shown.is_some() {
+            Self::write("");
+        }
+    }
+}

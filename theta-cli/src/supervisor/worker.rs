@@ -1,0 +1,186 @@
+//! A forked process that does one piece of work, and reports its statistics and its result through a pipe.
+
+use std::io::{PipeReader, PipeWriter, Read, Write};
+use std::os::fd::AsRawFd;
+use std::sync::mpsc::channel;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use theta_core::{Error, Reason, Result, Stats};
+
+use super::limits::{STACK_BYTES, catching, resident};
+
+/// Each message is a line: one of these letters, then JSON.
+const STATS: u8 = b's';
+const RESULT: u8 = b'r';
+
+/// Dropping it kills the process.
+pub(super) struct Worker {
+    process: Option<libc::pid_t>,
+    pipe: PipeReader,
+    received: Vec<u8>,
+    is_running: bool,
+}
+
+impl Worker {
+    /// Forks. The calling process must have no other thread.
+    pub fn start<T: Serialize + Send>(work: impl FnOnce() -> Result<T> + Send, stats: &Stats) -> Result<Self> {
+        let failed = |cause| Error::Unknown(Reason::Memory, format!("no worker could be started: {cause}"));
+        let (pipe, writer) = std::io::pipe().map_err(failed)?;
+        let parent = std::process::id();
+        // SAFETY: there is no other thread, so the child may do all that the parent may. It never returns from here.
+        match unsafe { libc::fork() } {
+            -1 => Err(failed(std::io::Error::last_os_error())),
+            0 => {
+                drop(pipe);
+                serve(work, stats, writer, parent)
+            }
+            process => Ok(Worker { process: Some(process), pipe, received: Vec::new(), is_running: true }),
+        }
+    }
+
+    fn signal(&self, signal: libc::c_int) {
+        if let Some(process) = self.process {
+            // SAFETY: the process is our child and has not been waited for, so its id is still its own.
+            unsafe { libc::kill(process, signal) };
+        }
+    }
+
+    /// Stops the process, or lets it go on.
+    pub fn let_run(&mut self, run: bool) {
+        if std::mem::replace(&mut self.is_running, run) != run {
+            self.signal(if run { libc::SIGCONT } else { libc::SIGSTOP });
+        }
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.process.map_or(0, resident)
+    }
+
+    /// Returns when a worker has something to say, or after a moment.
+    pub fn wait_for_any<'w>(workers: impl Iterator<Item = &'w Worker>) {
+        Self::poll(workers, 20);
+    }
+
+    fn poll<'w>(workers: impl Iterator<Item = &'w Worker>, milliseconds: libc::c_int) -> bool {
+        let mut pipes: Vec<_> = workers
+            .map(|worker| libc::pollfd { fd: worker.pipe.as_raw_fd(), events: libc::POLLIN, revents: 0 })
+            .collect();
+        // SAFETY: the pointer and the length are those of a live vector.
+        unsafe { libc::poll(pipes.as_mut_ptr(), pipes.len() as libc::nfds_t, milliseconds) > 0 }
+    }
+
+    /// Reads what has arrived, and gives the result once it is there.
+    pub fn receive<T: DeserializeOwned>(&mut self, stats: &mut Map<String, Value>) -> Option<Result<T>> {
+        let mut buffer = [0; 1 << 16];
+        while Self::poll([&*self].into_iter(), i32::from(self.is_running && !self.received.is_empty())) {
+            let count = match self.pipe.read(&mut buffer) {
+                Ok(0) => return Some(Err(self.death())),
+                Ok(count) => count,
+                Err(_) => break,
+            };
+            for piece in buffer[..count].split_inclusive(|&byte| byte == b'\n') {
+                self.received.extend(piece);
+                match self.received.as_slice() {
+                    [STATS, json @ .., b'\n'] => *stats = serde_json::from_slice(json).unwrap_or_default(),
+                    [RESULT, json @ .., b'\n'] => {
+                        return Some(
+                            serde_json::from_slice(json)
+                                .unwrap_or_else(|cause| Err(Error::internal(cause.to_string()))),
+                        );
+                    }
+                    _ => continue,
+                }
+                self.received.clear();
+            }
+        }
+        None
+    }
+
+    fn wait(&mut self) -> libc::c_int {
+        let mut status = 0;
+        if let Some(process) = self.process.take() {
+            // SAFETY: the process is our child, and `status` is a live integer.
+            unsafe { libc::waitpid(process, &mut status, 0) };
+        }
+        status
+    }
+
+    /// Why the process ended with no result.
+    fn death(&mut self) -> Error {
+        match self.wait() {
+            status if !libc::WIFSIGNALED(status) => {
+                Error::internal(format!("a worker exited with {}", libc::WEXITSTATUS(status)))
+            }
+            status => match libc::WTERMSIG(status) {
+                libc::SIGKILL => Error::Unknown(
+                    Reason::Memory,
+                    "the worker was killed, as the system does for want of memory".into(),
+                ),
+                libc::SIGABRT if has_memory_cap() => {
+                    Error::Unknown(Reason::Memory, "the system refused more memory".into())
+                }
+                libc::SIGXCPU => {
+                    Error::Unknown(Reason::Timeout, "the system's limit on processor time was reached".into())
+                }
+                signal => Error::internal(format!("a worker died of signal {signal}")),
+            },
+        }
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.signal(libc::SIGKILL);
+        self.wait();
+    }
+}
+
+/// Whether `ulimit -v` is set, under which a failed allocation aborts.
+fn has_memory_cap() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is a live structure.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) == 0 && limit.rlim_cur != libc::RLIM_INFINITY }
+}
+
+/// The life of the child: the work in one thread, and reports from the other.
+fn serve<T: Serialize + Send>(
+    work: impl FnOnce() -> Result<T> + Send,
+    stats: &Stats,
+    mut pipe: PipeWriter,
+    parent: u32,
+) -> ! {
+    // SAFETY: `_exit` has no preconditions. It skips the clean-up that belongs to the parent.
+    let exit = || unsafe { libc::_exit(0) };
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call only sets an attribute of this process, so that it dies with the supervisor even when stopped.
+    unsafe {
+        libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+    }
+    let mut send = |kind: u8, json: String| {
+        let sent = [&[kind], json.as_bytes(), b"\n"].into_iter().try_for_each(|part| pipe.write_all(part));
+        if sent.is_err() || std::os::unix::process::parent_id() != parent {
+            exit();
+        }
+    };
+    std::thread::scope(|scope| {
+        let (sender, receiver) = channel();
+        let started = std::thread::Builder::new()
+            .stack_size(STACK_BYTES)
+            .spawn_scoped(scope, move || sender.send(catching(work)));
+        let result = loop {
+            let result = match &started {
+                Ok(_) => receiver.recv_timeout(Duration::from_millis(50)).ok(),
+                Err(cause) => Some(Err(Error::Unknown(Reason::Memory, format!("no thread could be started: {cause}")))),
+            };
+            send(STATS, stats.to_json());
+            if let Some(result) = result {
+                break result;
+            }
+        };
+        send(RESULT, serde_json::to_string(&result).unwrap_or_default());
+        exit()
+    })
+}

@@ -1,0 +1,165 @@
+//! The AIGER front end.
+
+mod file;
+mod parser;
+mod writer;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use theta_core::automaton::{Automaton, Reducer, Statement};
+use theta_core::evidence::Answer;
+use theta_core::expr::{Expr, Sort, Var};
+use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel};
+use theta_core::syntax::{Source, read_bytes, suggestion};
+use theta_core::{Error, FrontEnd, Model, Property, Result, Run, Setting};
+
+use self::file::File;
+pub(crate) use self::writer::write;
+use crate::system::{REDUCERS, System};
+
+pub(crate) struct Aiger;
+
+impl FrontEnd for Aiger {
+    fn name(&self) -> &'static str {
+        "aiger"
+    }
+
+    fn about(&self) -> &'static str {
+        "And-inverter graphs, AIGER 1.9"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["aig", "aag"]
+    }
+
+    fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
+        let name = paths[0].to_string_lossy();
+        let file = parser::parse(&name, &read_bytes(&paths[0])?)?;
+        let (system, mut goals) = lower(&file);
+        if let Some(wanted) = run.config.text(&Setting::PROPERTY).map(str::trim) {
+            let names = || goals.iter().flat_map(|goal| [Some(&goal.name), goal.symbol.as_ref()]).flatten();
+            let position = goals.iter().zip(1..).position(|(goal, number)| {
+                goal.name == wanted || goal.symbol.as_deref() == Some(wanted) || wanted.parse() == Ok(number)
+            });
+            let message = || {
+                format!("{name} has no property `{wanted}` among its {}{}", goals.len(), suggestion(wanted, names()))
+            };
+            goals = vec![goals.swap_remove(position.ok_or_else(|| Error::usage(message()))?)];
+        }
+        Ok(Box::new(FirstOrder(Circuit { name: name.into(), file, system, goals })))
+    }
+}
+
+struct Goal {
+    name: String,
+    symbol: Option<String>,
+    /// The bad states, or `None` for a justice property.
+    bad: Option<Expr>,
+    automaton: OnceLock<Automaton>,
+}
+
+fn lower(file: &File) -> (System, Vec<Goal>) {
+    let mut taken = FxHashSet::default();
+    let mut var = |section: char, index: usize| {
+        let mut name = file
+            .symbols
+            .get(&(section, index))
+            .filter(|name| !name.is_empty())
+            .map_or(format!("{section}{index}"), |name| name.replace('#', "_"));
+        while !taken.insert(name.clone()) {
+            name += &format!("_{section}{index}");
+        }
+        Var::new(name, Sort::Bool)
+    };
+    let inputs: Vec<Var> = (0..file.inputs.len()).map(|index| var('i', index)).collect();
+    let state: Vec<Var> = (0..file.latches.len()).map(|index| var('l', index)).collect();
+    let leaves = file.inputs.iter().zip(&inputs).chain(file.latches.iter().map(|latch| &latch.literal).zip(&state));
+    let mut nodes: FxHashMap<u32, Expr> =
+        leaves.map(|(literal, var)| (literal / 2, var.expr())).chain([(0, Expr::bool(false))]).collect();
+    let term = |nodes: &FxHashMap<u32, Expr>, literal: u32| nodes[&(literal / 2)].with_sign(literal.is_multiple_of(2));
+    for &[gate, left, right] in &file.gates {
+        nodes.insert(gate / 2, term(&nodes, left).and(term(&nodes, right)));
+    }
+    let latches = || state.iter().copied().zip(&file.latches);
+    let resets = latches().filter(|(_, latch)| latch.reset < 2).map(|(var, latch)| (var, term(&nodes, latch.reset)));
+    let system = System {
+        start: vec![Statement::Parallel(resets.collect())],
+        constraints: file.constraints.iter().map(|&literal| term(&nodes, literal)).collect(),
+        updates: latches().map(|(var, latch)| (var, term(&nodes, latch.next))).collect(),
+        state,
+        inputs,
+        ..System::default()
+    };
+
+    // Before AIGER 1.9, the outputs were the bad states.
+    let (section, bad) =
+        if file.bad.is_empty() && file.justice.is_empty() { ('o', &file.outputs) } else { ('b', &file.bad) };
+    let goal = |letter: char, section: char, index: usize, bad| Goal {
+        name: format!("{letter}{index}"),
+        symbol: file.symbols.get(&(section, index)).cloned(),
+        bad,
+        automaton: OnceLock::new(),
+    };
+    let safety = bad.iter().enumerate().map(|(index, &literal)| goal('b', section, index, Some(term(&nodes, literal))));
+    (system, safety.chain((0..file.justice.len()).map(|index| goal('j', 'j', index, None))).collect())
+}
+
+struct Circuit {
+    name: String,
+    file: File,
+    system: System,
+    goals: Vec<Goal>,
+}
+
+impl FirstOrderModel for Circuit {
+    fn sources(&self) -> Vec<Source> {
+        vec![Source::new(&self.name, self.file.to_string())]
+    }
+
+    fn properties(&self) -> Vec<Property> {
+        self.goals
+            .iter()
+            .map(|goal| if goal.bad.is_some() { Property::safety(&goal.name) } else { Property::other(&goal.name) })
+            .collect()
+    }
+
+    fn automaton(&self, property: usize) -> &Automaton {
+        let goal = &self.goals[property];
+        goal.automaton.get_or_init(|| self.system.automaton(goal.bad.unwrap_or(Expr::bool(true))))
+    }
+
+    fn check_supported(&self, property: usize) -> Result<()> {
+        self.goals[property].bad.map(drop).ok_or_else(|| Error::incomplete("justice properties are not supported"))
+    }
+
+    fn reducers(&self) -> Vec<Reducer> {
+        REDUCERS.into()
+    }
+
+    fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
+        self.system.describe(self.automaton(property), decision, answer, run)
+    }
+
+    fn witness_endings(&self) -> &'static [&'static str] {
+        &["aiw", "wit", "vcd"]
+    }
+
+    fn witness(&self, property: usize, decision: &Decision, ending: &str) -> Result<Option<String>> {
+        let name = &self.goals[property].name;
+        Ok(match (decision, ending) {
+            (Decision::Safe(_), "vcd") => None,
+            (Decision::Safe(_), _) => Some(format!("0\n{name}\n.\n")),
+            (Decision::Unsafe(trace), "vcd") => Some(self.system.waveform(trace, |_| true).to_vcd()),
+            (Decision::Unsafe(trace), _) => {
+                let frames = self.system.frames(trace);
+                let line = |frame: usize, vars: &[Var]| -> String {
+                    vars.iter().map(|var| if frames[frame][var].is_true() { '1' } else { '0' }).chain(['\n']).collect()
+                };
+                let inputs: String = (0..frames.len()).map(|frame| line(frame, &self.system.inputs)).collect();
+                Some(format!("1\n{name}\n{}{inputs}.\n", line(0, &self.system.state)))
+            }
+        })
+    }
+}

@@ -1,0 +1,96 @@
+//! A finite transition system as a sequential circuit in the manner of AIGER, with the way back for evidence.
+
+use rustc_hash::FxHashMap;
+use theta_core::Result;
+use theta_core::blocks::TransitionSystem;
+use theta_core::circuit::{Aig, Blaster, Lit};
+use theta_core::expr::{Sort, Var};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Latch {
+    pub current: Lit,
+    pub next: Lit,
+    pub reset: Option<bool>,
+}
+
+/// Is there a run in whose every frame `constraint` holds, and in whose last `bad` does?
+pub(crate) struct BitSystem {
+    pub aig: Aig,
+    pub inputs: Vec<Lit>,
+    pub latches: Vec<Latch>,
+    pub constraint: Lit,
+    pub bad: Lit,
+    /// The variable and bit that each input and latch node stands for.
+    origins: FxHashMap<usize, (Var, usize)>,
+}
+
+impl BitSystem {
+    pub fn new(system: &TransitionSystem) -> Result<Self> {
+        let (mut blaster, mut origins) = (Blaster::default(), FxHashMap::default());
+        let mut leaves = |blaster: &mut Blaster, var: Var| -> Result<Vec<Lit>> {
+            let bits = blaster.assigned(var, var.expr())?;
+            origins.extend(bits.iter().enumerate().map(|(index, bit)| (bit.node(), (var, index))));
+            Ok(bits)
+        };
+        let (mut inputs, mut latches, mut constraints, mut start) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for &input in &system.step.inputs {
+            inputs.extend(leaves(&mut blaster, input)?);
+            constraints.push(blaster.in_range(input)?);
+        }
+        for (&var, &update) in &system.step.updates {
+            let (current, next) = (leaves(&mut blaster, var)?, blaster.assigned(var, update)?);
+            latches.extend(current.into_iter().zip(next).map(|(current, next)| Latch { current, next, reset: None }));
+            start.push(blaster.in_range(var)?);
+        }
+        start.push(blaster.formula(system.init)?);
+        let (guard, bad) = (blaster.formula(system.step.guard)?, blaster.formula(system.bad)?);
+        let aig = blaster.aig_mut();
+        // The guard need not hold in the last frame. A run that is bad earlier is a counterexample already.
+        constraints.push(aig.or(guard, bad));
+
+        let rest = take_resets(aig, &mut latches, start);
+        if rest != Lit::TRUE {
+            let first = aig.input();
+            latches.push(Latch { current: first, next: Lit::FALSE, reset: Some(true) });
+            constraints.push(aig.or(!first, rest));
+        }
+        let constraint = aig.all(constraints);
+        Ok(BitSystem { aig: aig.clone(), inputs, latches, constraint, bad, origins })
+    }
+
+    /// The nodes that the properties and the next states depend on, in order.
+    pub fn cone(&self) -> Vec<usize> {
+        self.aig.cone(self.latches.iter().map(|latch| latch.next).chain([self.constraint, self.bad]))
+    }
+
+    pub fn name(&self, leaf: Lit) -> Option<String> {
+        let (var, bit) = self.origins.get(&leaf.node())?;
+        Some(if var.sort() == Sort::Bool { var.to_string() } else { format!("{var}[{bit}]") })
+    }
+}
+
+/// Turns the conjuncts that are latch literals into reset values, and gives what is left of the others.
+fn take_resets(aig: &mut Aig, latches: &mut [Latch], mut conjuncts: Vec<Lit>) -> Lit {
+    let index: FxHashMap<usize, usize> =
+        latches.iter().enumerate().map(|(index, latch)| (latch.current.node(), index)).collect();
+    let (mut rest, mut seen) = (Vec::new(), rustc_hash::FxHashSet::default());
+    while let Some(conjunct) = conjuncts.pop() {
+        match (index.get(&conjunct.node()), aig.gate(conjunct.node())) {
+            _ if !seen.insert(conjunct) => {}
+            (Some(&latch), _) if latches[latch].reset.is_none() => latches[latch].reset = Some(!conjunct.is_negated()),
+            (_, Some(operands)) if !conjunct.is_negated() => conjuncts.extend(operands),
+            _ => rest.push(conjunct),
+        }
+    }
+    let mut images: Vec<Lit> = (0..aig.size()).map(Lit::of).collect();
+    latches.iter().for_each(|latch| {
+        images[latch.current.node()] = latch.reset.map_or(latch.current, |value| Lit::FALSE.negated_if(value))
+    });
+    let image = |images: &[Lit], literal: Lit| images[literal.node()].negated_if(literal.is_negated());
+    for node in aig.cone(rest.iter().copied()) {
+        if let Some([left, right]) = aig.gate(node) {
+            images[node] = aig.and(image(&images, left), image(&images, right));
+        }
+    }
+    aig.all(rest.into_iter().map(|conjunct| image(&images, conjunct)))
+}

@@ -1,0 +1,18 @@
+//! Transition systems: their front ends, and engines that work on any model once it is lowered to one.
+
+mod aiger;
+mod bits;
+mod constants;
+mod functions;
+mod notation;
+mod system;
+
+use theta_core::{Part, Registry};
+
+/// Adds this crate's front ends, engines and output formats.
+pub fn register(registry: &mut Registry) {
+    registry.add_front_end(aiger::Aiger);
+    registry.add_front_end(notation::Specification);
+    registry.add_writer(Part::new("aag", "ASCII AIGER"), aiger::write);
+    registry.add_writer(Part::new("system", "Theta's transition systems"), notation::write);
+}

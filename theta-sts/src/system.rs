@@ -1,0 +1,118 @@
+//! What the front ends have in common: a transition system as an automaton with one loop, and its runs as frames.
+
+use std::time::Duration;
+
+use theta_core::automaton::{Automaton, Edge, Liveness, LocationId, Reducer, Statement, Trace};
+use theta_core::evidence::{Answer, Waveform};
+use theta_core::expr::{Expr, Valuation, Var};
+use theta_core::first_order::{Decision, describe};
+use theta_core::solver::for_terms;
+use theta_core::{Result, Run};
+
+pub(crate) const REDUCERS: [Reducer; 2] = [crate::functions::reduce, crate::constants::reduce];
+
+/// A transition system. The state starts arbitrary and is then narrowed by `start`.
+#[derive(Clone, Default)]
+pub(crate) struct System {
+    pub state: Vec<Var>,
+    /// Free in every frame.
+    pub inputs: Vec<Var>,
+    /// Free in every step, and not shown: the primed variables of a relation.
+    pub auxiliary: Vec<Var>,
+    pub start: Vec<Statement>,
+    /// What holds in every frame, the last one too.
+    pub constraints: Vec<Expr>,
+    /// What else must hold for a step.
+    pub guards: Vec<Expr>,
+    pub updates: Vec<(Var, Expr)>,
+}
+
+impl System {
+    /// The automaton that reaches its error location when a frame makes `bad` true.
+    pub fn automaton(&self, bad: Expr) -> Automaton {
+        let mut automaton = Automaton::default();
+        self.state.iter().chain(&self.inputs).for_each(|&var| automaton.add_var(var));
+        let frame = automaton.add_location("frame");
+        let choose = |vars: &[Var]| vars.iter().copied().map(Statement::Havoc).collect::<Vec<_>>();
+        let assume = |more: &[Expr]| Statement::Assume(Expr::all(self.constraints.iter().chain(more).copied()));
+        let step = [
+            choose(&self.inputs),
+            choose(&self.auxiliary),
+            vec![assume(&self.guards), Statement::Parallel(self.updates.clone())],
+        ];
+        automaton.add_edge(Edge::new(LocationId::INITIAL, frame, self.start.clone()).labelled("start"));
+        automaton.add_edge(
+            Edge::new(frame, LocationId::ERROR, [choose(&self.inputs), vec![assume(&[bad])]].concat()).labelled("bad"),
+        );
+        automaton.add_edge(Edge::new(frame, frame, step.concat()).labelled("step"));
+        automaton
+    }
+
+    /// The state and the inputs of each frame of a counterexample.
+    pub fn frames(&self, trace: &Trace) -> Vec<Valuation> {
+        let (mut frames, mut state) = (Vec::new(), None::<Valuation>);
+        trace.for_each_state(|_, after| {
+            let values = |vars: &[Var]| vars.iter().map(|var| (*var, after[var].clone())).collect::<Valuation>();
+            if let Some(mut frame) = state.replace(values(&self.state)) {
+                frame.extend(values(&self.inputs));
+                frames.push(frame);
+            }
+        });
+        frames
+    }
+
+    /// The signals of a counterexample that `shown` picks.
+    pub fn waveform(&self, trace: &Trace, shown: impl Fn(Var) -> bool) -> Waveform {
+        let (frames, mut waveform) = (self.frames(trace), Waveform::default());
+        for (vars, are_inputs) in [(&self.inputs, true), (&self.state, false)] {
+            for var in vars.iter().filter(|&&var| shown(var)) {
+                waveform.add(var.name(), are_inputs, frames.iter().map(|frame| frame[var].clone()).collect());
+            }
+        }
+        waveform
+    }
+
+    pub fn describe(&self, automaton: &Automaton, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
+        let Decision::Unsafe(trace) = decision else {
+            describe(automaton, decision, answer, run);
+            if self.is_empty(run) {
+                answer.warnings.push("no initial state meets the model's assumptions, so every property holds".into());
+            }
+            return Ok(());
+        };
+        let (liveness, frame) = (Liveness::of(automaton), automaton[trace.steps()[0].edge].target);
+        answer.explanation =
+            self.waveform(trace, |var| liveness.is_live(frame, var) || self.inputs.contains(&var)).to_table();
+        answer.graph = run.wants_evidence.then(|| self.waveform(trace, |_| true).to_graph());
+        Ok(())
+    }
+
+    /// Whether there is shown to be no first frame. A warning is not worth a long search.
+    fn is_empty(&self, run: &Run) -> bool {
+        let precondition =
+            self.start.iter().rfold(Expr::all(self.constraints.iter().copied()), |after, statement| match statement {
+                Statement::Assume(formula) => formula.and(after),
+                _ => {
+                    let values: theta_core::expr::ExprMap<_> =
+                        statement.assignments().map(|(var, term)| (var.expr(), term)).collect();
+                    after.substitute(|var| *values.get(&var.expr())?)
+                }
+            });
+        let run = Run::new(run.registry.clone(), Default::default())
+            .with_budget(run.budget.limited_to(Duration::from_secs(1)));
+        !precondition.is_true()
+            && matches!(for_terms(&run, [precondition]).and_then(|mut solver| solver.check(&[precondition])), Ok(false))
+    }
+}
+
+/// The automaton with each edge's statements replaced. Edges keep their ids.
+pub(crate) fn rewrite(automaton: &Automaton, mut statements: impl FnMut(&Edge) -> Vec<Statement>) -> Automaton {
+    let mut new = automaton.without_edges();
+    automaton.vars().iter().for_each(|&var| new.add_var(var));
+    for (_, edge) in automaton.edges() {
+        let mut edge = edge.clone();
+        edge.statements = statements(&edge);
+        new.add_edge(edge);
+    }
+    new
+}
