@@ -66,11 +66,11 @@ impl<I: Interpreter, W: SearchOrder> Abstractor<I, W> {
                 break;
             }
             while let Some(node) = art.reopened.pop() {
-                self.enqueue(art, node);
+                self.enqueue(art, node, false);
             }
             let Some(node) = self.waitlist.pop() else { break };
             match art.status(node) {
-                Status::Waiting if self.cover(art, node, strategy)? => {}
+                Status::Waiting if !self.interpreter.subsumes() && self.cover(art, node, strategy)? => {}
                 Status::Waiting => self.expand_node(art, node, precision, strategy)?,
                 Status::Expanded => self.restore_children(art, node, precision, strategy)?,
                 Status::Covered(_) | Status::Removed => {}
@@ -85,8 +85,7 @@ impl<I: Interpreter, W: SearchOrder> Abstractor<I, W> {
         self.interpreter.forget_all();
         let mut states = Vec::new();
         self.interpreter.initial(precision, &mut states)?;
-        states.into_iter().for_each(|state| self.add(art, state, None));
-        Ok(())
+        states.into_iter().try_for_each(|state| self.add(art, state, None))
     }
 
     /// Covers `node` by an expanded node if there is one that is at least as large.
@@ -113,7 +112,9 @@ impl<I: Interpreter, W: SearchOrder> Abstractor<I, W> {
         strategy: &mut impl Strategy<I>,
     ) -> Result<()> {
         art.set_status(node, Status::Expanded);
-        self.interpreter.remember(node, art.state(node));
+        if !self.interpreter.subsumes() {
+            self.interpreter.remember(node, art.state(node));
+        }
         let (mut actions, mut states) = (take(&mut self.actions), take(&mut self.states));
         self.interpreter.actions(art.state(node), &mut actions)?;
         for action in actions.drain(..) {
@@ -121,10 +122,10 @@ impl<I: Interpreter, W: SearchOrder> Abstractor<I, W> {
             if states.is_empty() {
                 strategy.on_disabled(&mut self.interpreter, art, node, action)?;
             }
-            states.drain(..).for_each(|state| self.add(art, state, Some((node, action))));
+            states.drain(..).try_for_each(|state| self.add(art, state, Some((node, action))))?;
         }
         (self.actions, self.states) = (actions, states);
-        Ok(())
+        strategy.on_expanded(&mut self.interpreter, art, node)
     }
 
     /// Computes again the successors that were pruned, leaving out those that a surviving child stands for.
@@ -149,23 +150,62 @@ impl<I: Interpreter, W: SearchOrder> Abstractor<I, W> {
                         continue 'states;
                     }
                 }
-                self.add(art, state, Some((node, action)));
+                self.add(art, state, Some((node, action)))?;
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, art: &mut ArtOf<I>, state: I::State, origin: Option<(NodeId, I::Action)>) {
+    fn add(&mut self, art: &mut ArtOf<I>, mut state: I::State, origin: Option<(NodeId, I::Action)>) -> Result<()> {
+        if self.interpreter.subsumes() && self.is_subsumed(art, &state)? {
+            art.dropped += 1;
+            return Ok(());
+        }
+        self.interpreter.keep(&mut state);
         let is_target = self.interpreter.is_target(&state);
         let node = art.add(state, origin);
-        if is_target { self.targets.push(node) } else { self.enqueue(art, node) }
+        if is_target {
+            self.targets.push(node);
+        } else {
+            let supersedes = self.interpreter.subsumes() && self.supersede(art, node)?;
+            self.enqueue(art, node, supersedes);
+        }
+        Ok(())
     }
 
-    fn enqueue(&mut self, art: &ArtOf<I>, node: NodeId) {
+    fn is_subsumed(&mut self, art: &ArtOf<I>, state: &I::State) -> Result<bool> {
+        self.candidates.clear();
+        self.interpreter.candidates(state, &mut self.candidates);
+        for &other in &self.candidates {
+            if self.interpreter.is_leq(state, art.state(other))? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Puts `node` in the index in place of the candidates that it covers, and says whether one had been expanded.
+    fn supersede(&mut self, art: &mut ArtOf<I>, node: NodeId) -> Result<bool> {
+        let mut was_expanded = false;
+        for &other in &self.candidates {
+            if self.interpreter.is_leq(art.state(other), art.state(node))? {
+                self.interpreter.forget(other, art.state(other));
+                match art.status(other) {
+                    Status::Waiting => art.cover(other, node),
+                    _ => was_expanded = true,
+                }
+            }
+        }
+        self.interpreter.remember(node, art.state(node));
+        Ok(was_expanded)
+    }
+
+    fn enqueue(&mut self, art: &ArtOf<I>, node: NodeId, supersedes: bool) {
         self.waitlist.push(Waiting {
             node,
             depth: art.depth(node),
             distance: self.interpreter.distance(art.state(node)),
+            supersedes,
         });
     }
 }
@@ -173,6 +213,6 @@ impl<I: Interpreter, W: SearchOrder> Abstractor<I, W> {
 fn report<S, A>(art: &super::Art<S, A>, run: &Run) {
     run.stats.set("nodes", art.live);
     run.stats.set("expanded", art.expanded);
-    run.stats.set("covered", art.covered);
+    run.stats.set("covered", art.covered + art.dropped);
     run.stats.set("pruned", art.pruned);
 }

@@ -8,7 +8,7 @@ mod search;
 mod tree;
 
 pub use abstractor::Abstractor;
-pub use search::{BreadthFirst, DepthFirst, ErrorGuided, RandomOrder, SearchOrder, Waiting};
+pub use search::{BreadthFirst, DepthFirst, ErrorGuided, LargestFirst, RandomOrder, SearchOrder, Waiting};
 pub use tree::{Art, NodeId, Status};
 
 use crate::{Result, Run};
@@ -52,7 +52,19 @@ pub trait Interpreter {
     /// Empties the index, since the tree starts afresh.
     fn forget_all(&mut self);
 
-    /// A guess at the number of steps to a target, for search orders that use one.
+    /// Whether labels never change and nothing is pruned. A state is then dropped at once if a waiting or expanded
+    /// node covers it, and otherwise takes the place of the nodes that it covers.
+    fn subsumes(&self) -> bool {
+        false
+    }
+
+    /// Takes a node out of the index, since one that [subsumes](Self::subsumes) it has been added.
+    fn forget(&mut self, _node: NodeId, _state: &Self::State) {}
+
+    /// Called when a state becomes a node. Until then it may live in a buffer, so that dropping it costs nothing.
+    fn keep(&mut self, _state: &mut Self::State) {}
+
+    /// A guess at the number of steps to a target, or another rank, for search orders that use one.
     fn distance(&self, _state: &Self::State) -> u32 {
         0
     }
@@ -90,6 +102,11 @@ pub trait Strategy<I: Interpreter> {
 
     /// Called when `action` has no successor at `node`.
     fn on_disabled(&mut self, _: &mut I, _art: &mut ArtOf<I>, _node: NodeId, _action: I::Action) -> Result<()> {
+        Ok(())
+    }
+
+    /// Called when every action at `node` has been tried.
+    fn on_expanded(&mut self, _: &mut I, _art: &mut ArtOf<I>, _node: NodeId) -> Result<()> {
         Ok(())
     }
 

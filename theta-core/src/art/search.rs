@@ -15,6 +15,8 @@ pub struct Waiting {
     pub depth: u32,
     /// The interpreter's guess at its number of steps to a target.
     pub distance: u32,
+    /// Whether it [subsumes](super::Interpreter::subsumes) a node that has been expanded.
+    pub supersedes: bool,
 }
 
 /// A waiting list.
@@ -50,6 +52,23 @@ impl SearchOrder for BreadthFirst {
     }
 }
 
+/// The node of least distance first, except that one which subsumes an expanded node goes ahead of all.
+///
+/// Its descendants then overtake those of the smaller node before they are expanded in vain. Depth plays no part, so
+/// this is only for trees that are known to be finite.
+#[derive(Default)]
+pub struct LargestFirst(BinaryHeap<Reverse<(bool, u32, NodeId)>>);
+
+impl SearchOrder for LargestFirst {
+    fn push(&mut self, Waiting { node, distance, supersedes, .. }: Waiting) {
+        self.0.push(Reverse((!supersedes, distance, node)));
+    }
+
+    fn pop(&mut self) -> Option<NodeId> {
+        self.0.pop().map(|Reverse((_, _, node))| node)
+    }
+}
+
 /// The deepest node first, and of those the newest.
 #[derive(Default)]
 pub struct DepthFirst(BinaryHeap<(u32, NodeId)>);
@@ -69,7 +88,7 @@ impl SearchOrder for DepthFirst {
 pub struct ErrorGuided(BinaryHeap<Reverse<(u32, u32, NodeId)>>);
 
 impl SearchOrder for ErrorGuided {
-    fn push(&mut self, Waiting { node, depth, distance }: Waiting) {
+    fn push(&mut self, Waiting { node, depth, distance, .. }: Waiting) {
         self.0.push(Reverse((depth.saturating_add(distance), distance, node)));
     }
 

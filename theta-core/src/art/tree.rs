@@ -26,7 +26,7 @@ pub enum Status {
     Waiting,
     /// Its successors were added.
     Expanded,
-    /// An expanded node stands for it.
+    /// Another node stands for it.
     Covered(NodeId),
     /// It was pruned.
     Removed,
@@ -52,6 +52,8 @@ pub struct Art<S, A> {
     pub(super) missing: FxHashMap<NodeId, Vec<A>>,
     pub(super) expanded: usize,
     pub(super) covered: usize,
+    /// States that were covered before they became nodes.
+    pub(super) dropped: usize,
     pub(super) pruned: usize,
     pub(super) live: usize,
 }
@@ -59,7 +61,16 @@ pub struct Art<S, A> {
 impl<S, A> Default for Art<S, A> {
     fn default() -> Self {
         let missing = FxHashMap::default();
-        Art { nodes: Vec::new(), reopened: Vec::new(), missing, expanded: 0, covered: 0, pruned: 0, live: 0 }
+        Art {
+            nodes: Vec::new(),
+            reopened: Vec::new(),
+            missing,
+            expanded: 0,
+            covered: 0,
+            dropped: 0,
+            pruned: 0,
+            live: 0,
+        }
     }
 }
 
