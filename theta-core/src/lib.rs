@@ -17,6 +17,7 @@ mod registry;
 mod run;
 pub mod solver;
 pub mod syntax;
+pub mod zone;
 
 pub use error::{Error, Reason, Result};
 pub use model::{FrontEnd, Model, Property};

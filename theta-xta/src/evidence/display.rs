@@ -1,0 +1,156 @@
+//! States, zones and runs as people read them.
+
+use std::fmt::Write;
+
+use theta_core::evidence::{Attribute, Graph, Labels};
+use theta_core::zone::Constraint;
+
+use super::replay::Snapshot;
+use super::{Checked, End, Proof, Replay, Step, Trace};
+use crate::network::Network;
+
+/// How many of the last steps before a fault its message shows.
+const MAX_STEPS_SHOWN: usize = 200;
+/// How many constraints of a zone are shown.
+const MAX_CONSTRAINTS_SHOWN: usize = 200;
+
+pub(super) fn greatest_common_divisor(one: i128, other: i128) -> i128 {
+    if other == 0 { one } else { greatest_common_divisor(other, one % other) }
+}
+
+pub(super) fn fraction(numerator: i128, denominator: i128) -> String {
+    let common = greatest_common_divisor(numerator, denominator);
+    if common == denominator {
+        (numerator / common).to_string()
+    } else {
+        format!("{}/{}", numerator / common, denominator / common)
+    }
+}
+
+pub(crate) fn describe_zone(network: &Network, constraints: impl Iterator<Item = Constraint>) -> String {
+    let describe = |Constraint { left, right, bound }| {
+        let (name, equal) = (|clock: u32| &network.clocks[clock as usize], if bound.is_strict() { "" } else { "=" });
+        match (left, right) {
+            (0, _) => format!("{} >{equal} {}", name(right), -bound.value()),
+            (_, 0) => format!("{} <{equal} {}", name(left), bound.value()),
+            _ => format!("{} - {} <{equal} {}", name(left), name(right), bound.value()),
+        }
+    };
+    let mut parts: Vec<_> = constraints.take(MAX_CONSTRAINTS_SHOWN + 1).map(describe).collect();
+    parts.iter_mut().skip(MAX_CONSTRAINTS_SHOWN).for_each(|part| *part = "...".into());
+    if parts.is_empty() { "true".into() } else { parts.join(" && ") }
+}
+
+fn locations(network: &Network, values: &[i32]) -> String {
+    let processes = network.processes.iter();
+    processes
+        .map(|process| format!("{}.{}", process.name, process.locations[values[process.slot] as usize].name))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn variables(network: &Network, values: &[i32]) -> Labels {
+    let named = network.memory.state.iter().zip(values).filter(|(slot, _)| !slot.name.is_empty());
+    named
+        .map(|(slot, &value)| {
+            (&slot.name, if slot.is_boolean { Attribute::from(value != 0) } else { i64::from(value).into() })
+        })
+        .collect()
+}
+
+pub(crate) fn state_labels(network: &Network, values: &[i32]) -> Labels {
+    Labels::default().with("location", locations(network, values)).with("values", variables(network, values))
+}
+
+fn describe_edges(network: &Network, edges: &[u32]) -> String {
+    edges.iter().map(|&edge| network.describe_edge(edge)).collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn edge_labels(network: &Network, edges: &[u32]) -> Labels {
+    let Some(&first) = edges.first() else { return Labels::default() };
+    let site = network.edges[first as usize].site;
+    let position = network.sources[site.source as usize].position(site.span);
+    let labels = Labels::default().with("action", describe_edges(network, edges));
+    labels.with("file", &*position.file).with("line", position.line).with("column", position.column)
+}
+
+fn describe_step(network: &Network, step: &Step, text: &mut String) {
+    if step.delay != "0" {
+        let _ = write!(text, "\n  wait {}", step.delay);
+    }
+    if !step.edges.is_empty() {
+        let _ = write!(text, "\n  {}", describe_edges(network, &step.edges));
+    }
+}
+
+/// The run to a fault, as the end of its message.
+pub(crate) fn describe_approach(network: &Network, trace: &Trace) -> String {
+    let skipped = trace.steps.len().saturating_sub(MAX_STEPS_SHOWN);
+    let mut text = match (trace.steps.len(), skipped) {
+        (0, _) => " in the initial state".into(),
+        (_, 0) => ", at the end of this run:".into(),
+        _ => format!(", at the end of this run:\n  ({skipped} earlier steps)"),
+    };
+    trace.steps[skipped..].iter().for_each(|step| describe_step(network, step, &mut text));
+    text
+}
+
+impl Proof {
+    /// A run as text, which after the first state shows only the variables that change, and as a graph.
+    pub fn describe(&self, network: &Network) -> Checked<Option<(String, Graph)>> {
+        let (trace, end) = match self {
+            Proof::Trace(trace) => (trace, None),
+            Proof::Maximal { trace, end, .. } => (trace, Some(*end)),
+            Proof::Art(_) => return Ok(None),
+        };
+        let replay = Replay::new(network, trace, &[])?;
+        let clocks = |at: &Snapshot| -> Labels {
+            network
+                .clocks
+                .iter()
+                .zip(&at.clocks)
+                .skip(1)
+                .map(|(name, &ticks)| (name, fraction(ticks, replay.unit)))
+                .collect()
+        };
+        let (mut text, mut graph) =
+            (String::new(), Graph::new(if let Some(End::Loop(_)) = end { "lasso" } else { "trace" }));
+        let mut previous = Labels::default();
+        for (number, at) in replay.snapshots.iter().enumerate() {
+            let (step, current) = (trace.steps.get(number), variables(network, &at.values));
+            let changed = current.iter().filter(|&(name, value)| previous.get(name) != Some(value));
+            let shown: Labels = changed
+                .map(|(name, value)| (name, value.clone()))
+                .chain(clocks(at).iter().map(|(name, value)| (name, value.clone())))
+                .collect();
+            if matches!(end, Some(End::Loop(start)) if start == number) {
+                text += "\nthe loop starts here:";
+            }
+            // A step that neither waits nor moves shows nothing new.
+            if number == 0 || trace.steps[number - 1].delay != "0" || !trace.steps[number - 1].edges.is_empty() {
+                let _ = write!(text, "\n{}  {}", locations(network, &at.values), Attribute::from(shown));
+            }
+            step.iter().for_each(|step| describe_step(network, step, &mut text));
+            let labels = state_labels(network, &at.values).with("clocks", clocks(at));
+            graph.add_node(labels.with("initial", number == 0).with("target", step.is_none()));
+            if let Some(step) = step {
+                graph.add_edge(
+                    number,
+                    number + 1,
+                    edge_labels(network, &step.edges).with("delay", step.delay.as_str()),
+                );
+            }
+            previous = current;
+        }
+        match end {
+            Some(End::Loop(start)) => {
+                graph.add_edge(trace.steps.len(), start, Labels::default().with("covers", true));
+                text += "\nand the loop can be repeated for ever";
+            }
+            Some(End::Idle) => text += "\nand time can pass for ever",
+            Some(End::Deadlock) => text += "\nand this is a deadlock",
+            None => {}
+        }
+        Ok(Some((text.trim().into(), graph)))
+    }
+}

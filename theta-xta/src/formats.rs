@@ -1,0 +1,168 @@
+//! The two file formats, and which properties a model is loaded with.
+
+use std::path::PathBuf;
+
+use rustc_hash::FxHashMap;
+use theta_core::syntax::{Source, Span};
+use theta_core::{Error, FrontEnd, Model, Result, Run, Setting};
+
+use crate::lower::Lowerer;
+use crate::model::{Query, Task, TimedModel};
+use crate::options::SETTINGS;
+use crate::syntax::ast::{Declaration, Expr, ExprKind, System};
+use crate::syntax::{query, tck, xml, xta};
+
+/// The value of `--property` that asks for the whole state space, whatever queries the model carries.
+const NO_PROPERTY: &str = "none";
+
+pub(crate) struct Uppaal;
+
+impl FrontEnd for Uppaal {
+    fn name(&self) -> &'static str {
+        "uppaal"
+    }
+
+    fn about(&self) -> &'static str {
+        "UPPAAL timed automata, as text or XML"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["xta", "ta", "xml"]
+    }
+
+    fn settings(&self) -> Vec<Setting> {
+        SETTINGS.into_iter().chain([Setting::CONST]).collect()
+    }
+
+    fn is_first_order(&self) -> bool {
+        false
+    }
+
+    fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
+        let file = read(paths)?;
+        let (source, mut system, mut embedded) = if file.text().trim_start().starts_with('<') {
+            let xml::Project { source, system, queries } = xml::parse(&file)?;
+            (source, system, queries)
+        } else {
+            (file.clone(), xta::parse(&file)?, Vec::new())
+        };
+        run.config.text(&Setting::CONST).map_or(Ok(()), |values| set_constants(&mut system, values))?;
+        embedded.retain(|&span| !query::summary(&source, span).is_empty());
+        let mut lowerer = Lowerer::uppaal(source.clone(), &system, &run.budget)?;
+        let queries = match property(run) {
+            None => queries(&mut lowerer, &source, &embedded)?,
+            Some(NO_PROPERTY) => Vec::new(),
+            Some(text) => match text.parse::<usize>() {
+                Ok(number @ 1..) if number <= embedded.len() => {
+                    queries(&mut lowerer, &source, &embedded[number - 1..number])?
+                }
+                Ok(number) => {
+                    return Err(Error::usage(format!("there is no query {number}: the model has {}", embedded.len())));
+                }
+                Err(_) => given_queries(&mut lowerer, text)?,
+            },
+        };
+        Ok(Box::new(TimedModel::new(file, lowerer.finish(), queries, Vec::new())))
+    }
+}
+
+pub(crate) struct TChecker;
+
+impl FrontEnd for TChecker {
+    fn name(&self) -> &'static str {
+        "tchecker"
+    }
+
+    fn about(&self) -> &'static str {
+        "TChecker timed automata"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["tck"]
+    }
+
+    fn settings(&self) -> Vec<Setting> {
+        SETTINGS.into()
+    }
+
+    fn is_first_order(&self) -> bool {
+        false
+    }
+
+    fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
+        let (file, mut warnings) = (read(paths)?, Vec::new());
+        let (source, lines) = tck::parse(&file)?;
+        let mut lowerer = Lowerer::tchecker(source, &lines, &run.budget, &mut warnings)?;
+        let queries = match property(run) {
+            None => Vec::new(),
+            Some(NO_PROPERTY) if !lowerer.has_label(NO_PROPERTY) => Vec::new(),
+            Some(text) if text.ends_with(".q") || text.contains(['[', '>']) => given_queries(&mut lowerer, text)?,
+            Some(labels) => {
+                lowerer.switch_to(Source::new("--property", labels));
+                vec![Query {
+                    name: labels.into(),
+                    task: Task::Decide { question: lowerer.labels_question()?, holds_if: false },
+                }]
+            }
+        };
+        Ok(Box::new(TimedModel::new(file, lowerer.finish(), queries, warnings)))
+    }
+}
+
+fn read(paths: &[PathBuf]) -> Result<Source> {
+    match paths {
+        [path] => Source::read(path),
+        _ => Err(Error::usage("a network of timed automata is one file; give its queries with --property")),
+    }
+}
+
+/// Gives global constants the values of `--const`, in place of their own.
+fn set_constants(system: &mut System, values: &str) -> Result<()> {
+    for setting in values.split([',', '\n']) {
+        let (name, value) = setting.split_once('=').map_or((setting, ""), |(name, value)| (name.trim(), value.trim()));
+        let Some(value) = value.parse().ok().or(value.parse::<bool>().ok().map(i32::from)) else {
+            return Err(Error::usage(format!("--const takes NAME=INTEGER, and cannot be `{setting}`")));
+        };
+        let constant = system.declarations.iter_mut().find_map(|declaration| match declaration {
+            Declaration::Variable(constant) if constant.of.is_constant && constant.name.text == name => Some(constant),
+            _ => None,
+        });
+        let constant = constant.ok_or_else(|| Error::usage(format!("the model has no global constant `{name}`")))?;
+        constant.initial = Some(Expr { kind: ExprKind::Integer(value), span: constant.name.span });
+    }
+    Ok(())
+}
+
+fn property(run: &Run) -> Option<&str> {
+    run.config.text(&Setting::PROPERTY).map(str::trim)
+}
+
+/// The queries in the value of `--property`, or in the file that it names.
+fn given_queries(lowerer: &mut Lowerer, text: &str) -> Result<Vec<Query>> {
+    let is_path = text.ends_with(".q") && !text.contains(['[', '>']);
+    let source = if is_path { Source::read(text.as_ref())? } else { Source::from_option("property", text)? };
+    let spans = query::split(&source);
+    if spans.is_empty() {
+        return Err(source.error(0..0, "there is no query here"));
+    }
+    lowerer.switch_to(source.clone());
+    queries(lowerer, &source, &spans)
+}
+
+fn queries(lowerer: &mut Lowerer, source: &Source, spans: &[Span]) -> Result<Vec<Query>> {
+    let mut queries: Vec<Query> = Vec::new();
+    let mut uses = FxHashMap::default();
+    for &span in spans {
+        let task = match lowerer.question(&query::parse(source, span)?)? {
+            Ok((question, holds_if)) => Task::Decide { question, holds_if },
+            Err(form) => Task::Unsupported(form),
+        };
+        let text = query::summary(source, span);
+        let name = match *uses.entry(text.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => text,
+            count => format!("{text} #{count}"),
+        };
+        queries.push(Query { name, task });
+    }
+    Ok(queries)
+}

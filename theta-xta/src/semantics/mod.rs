@@ -1,0 +1,190 @@
+//! The discrete half of the meaning of a network: what can happen from given locations and variable values.
+//!
+//! Clocks appear only as the constraints and assignments that come out, so the engines, which apply them to zones,
+//! and `validate`, which applies them to its own matrices and to exact valuations, agree on what the model says.
+
+mod dependencies;
+mod moves;
+mod region;
+
+pub(crate) use dependencies::needed_before;
+pub(crate) use moves::{Move, Moves};
+pub(crate) use region::Region;
+use theta_core::zone::{Bound, Constraint};
+use theta_core::{Error, Result};
+
+use crate::network::{Access, ClockAtom, Condition, Fault, FaultKind, Location, Machine, Network, Process, Urgency};
+
+/// How many initial states there may be, and how many moves from one state.
+const MAX_BRANCHING: usize = 1 << 20;
+
+/// How time can pass in a discrete state.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stay {
+    pub invariant: Vec<Constraint>,
+    pub can_delay: bool,
+}
+
+/// A machine that is in one discrete state at a time, and steps through a network.
+pub(crate) struct Semantics<'n> {
+    pub network: &'n Network,
+    pub machine: Machine,
+    has_priorities: bool,
+    has_urgent_channels: bool,
+    dependencies: Option<dependencies::Summary>,
+    offers: moves::Offers,
+}
+
+impl<'n> Semantics<'n> {
+    pub fn new(network: &'n Network) -> Self {
+        Semantics {
+            network,
+            machine: Machine::new(network),
+            has_priorities: network.has_priorities(),
+            has_urgent_channels: network.channels.iter().any(|channel| channel.is_urgent),
+            dependencies: None,
+            offers: moves::Offers::new(network),
+        }
+    }
+
+    /// One state for each choice of initial locations, whether or not its invariant holds.
+    pub fn initial_states(network: &Network) -> Result<Vec<Vec<i32>>> {
+        let mut states = vec![network.memory.state.iter().map(|slot| slot.initial).collect::<Vec<_>>()];
+        for process in &network.processes {
+            if states.len() * process.initial.len() > MAX_BRANCHING {
+                return Err(Error::incomplete(format!("the model has more than {MAX_BRANCHING} initial states")));
+            }
+            let count = states.len();
+            (1..process.initial.len()).for_each(|_| states.extend_from_within(..count));
+            (0..)
+                .zip(&mut states)
+                .for_each(|(index, state)| state[process.slot] = process.initial[index / count] as i32);
+        }
+        Ok(states)
+    }
+
+    /// Goes to a state.
+    pub fn enter(&mut self, values: &[i32]) {
+        self.machine.values.copy_from_slice(values);
+    }
+
+    fn location(&self, process: &'n Process) -> &'n Location {
+        &process.locations[self.machine.values[process.slot] as usize]
+    }
+
+    /// Sets `stay` for the current state. False if its variables break an invariant.
+    pub fn stay(&mut self, stay: &mut Stay) -> Result<bool, Fault> {
+        stay.invariant.clear();
+        stay.can_delay = true;
+        for process in &self.network.processes {
+            let location = self.location(process);
+            stay.can_delay &= location.urgency == Urgency::Normal;
+            if let Some(invariant) = &location.invariant
+                && !self.conjoin(invariant, &mut stay.invariant)?
+            {
+                return Ok(false);
+            }
+        }
+        stay.can_delay = stay.can_delay && !(self.has_urgent_channels && self.can_synchronise_urgently());
+        Ok(true)
+    }
+
+    /// Takes edges from the current state, leaving their effect on clocks in the machine. False if an assignment out
+    /// of range disables them.
+    pub fn take(&mut self, edges: &[u32]) -> Result<bool, Fault> {
+        self.machine.clock_updates.clear();
+        for &number in edges {
+            let edge = &self.network.edges[number as usize];
+            for (index, update) in edge.updates.iter().enumerate() {
+                let mark = self.mark();
+                match self.machine.run(self.network, update) {
+                    Err(Fault { kind: FaultKind::Assignment { .. }, .. }) if self.network.ranges_block => {
+                        return Ok(false);
+                    }
+                    result => result?,
+                };
+                self.summarise_update(number, index, mark);
+            }
+            self.machine.values[self.network.processes[edge.process as usize].slot] = edge.target as i32;
+        }
+        Ok(true)
+    }
+
+    /// Adds the constraints on the old clocks under which a move can be taken from the current state, which is
+    /// left. False if there are no such clocks. A move that faults counts as one that can be taken.
+    fn enabling(&mut self, step: Move, out: &mut Vec<Constraint>) -> bool {
+        out.extend_from_slice(step.guard);
+        if step.fault.is_some() {
+            return true;
+        }
+        let mut stay = Stay::default();
+        match self.take(step.edges).and_then(|is_taken| Ok(is_taken && self.stay(&mut stay)?)) {
+            Ok(true) => {
+                stay.invariant.iter().all(|bound| push(out, bound.before(|clock| self.machine.assigned(clock))))
+            }
+            result => result.is_err(),
+        }
+    }
+
+    /// The [`enabling`](Self::enabling) constraints of each move that can be taken from the current state.
+    pub fn exits(&mut self) -> Result<Vec<Vec<Constraint>>> {
+        let (mut moves, values, mark) = (Moves::default(), self.machine.values.clone(), self.mark());
+        self.moves(&mut moves)?;
+        let exit = |step| {
+            let mut enabling = Vec::new();
+            let is_possible = self.enabling(step, &mut enabling);
+            self.enter(&values);
+            is_possible.then_some(enabling)
+        };
+        let exits = moves.iter().filter_map(exit).collect();
+        self.summarise_trial(mark);
+        Ok(exits)
+    }
+
+    /// Adds the clock constraints of a convex condition. False if it holds for no clocks.
+    #[inline]
+    fn conjoin(&mut self, condition: &Condition, out: &mut Vec<Constraint>) -> Result<bool, Fault> {
+        let conjuncts = if let Condition::All(parts) = condition { parts } else { std::slice::from_ref(condition) };
+        for conjunct in conjuncts {
+            let holds = match conjunct {
+                Condition::Data(program) => self.machine.run(self.network, program)? != 0,
+                Condition::Clock(atom) => push(out, self.constraint(atom)?),
+                nested => self.conjoin_nested(nested, out)?,
+            };
+            if !holds {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn conjoin_nested(&mut self, condition: &Condition, out: &mut Vec<Constraint>) -> Result<bool, Fault> {
+        match condition {
+            Condition::Any(parts) => parts.iter().try_fold(false, |holds, part| Ok(holds || self.conjoin(part, out)?)),
+            Condition::Deadlock(_) => Ok(false),
+            _ => self.conjoin(condition, out),
+        }
+    }
+
+    #[inline]
+    fn constraint(&mut self, atom: &ClockAtom) -> Result<Constraint, Fault> {
+        let left = self.machine.run(self.network, &atom.left)? as u32;
+        let right = self.machine.run(self.network, &atom.right)? as u32;
+        let bound = Bound::new(self.machine.run(self.network, &atom.bound)?.into(), atom.is_strict);
+        Ok(Constraint { left, right, bound })
+    }
+
+    /// The accesses since the last call, if they are being recorded.
+    pub fn drain_accesses(&mut self) -> Vec<Access> {
+        self.machine.accesses.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+}
+
+/// Adds a constraint to a conjunction unless it always holds. False if it never does.
+#[inline]
+pub(crate) fn push(conjunction: &mut Vec<Constraint>, constraint: Constraint) -> bool {
+    constraint.truth().unwrap_or_else(|| {
+        conjunction.push(constraint);
+        true
+    })
+}

@@ -1,0 +1,108 @@
+//! Every algorithm and front end against the region graph, on seeded random networks.
+//!
+//! `THETA_SEEDS=100000 cargo test -p theta-xta --test differential` tries more of them.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod network;
+mod regions;
+
+use common::{answer, load, run};
+use fastrand::Rng;
+use network::{Network, Test};
+use regions::RegionGraph;
+use theta_core::evidence::{Validity, Verdict};
+
+fn for_each_seed(count: u64, mut work: impl FnMut(&mut Rng, &Network, &RegionGraph)) {
+    for seed in 0..std::env::var("THETA_SEEDS").map_or(count, |count| count.parse().unwrap()) {
+        let mut random = Rng::with_seed(seed);
+        let network = Network::random(&mut random);
+        work(&mut random, &network, &RegionGraph::new(&network));
+    }
+}
+
+fn verdict(holds: bool) -> Verdict {
+    if holds { Verdict::Holds } else { Verdict::Fails }
+}
+
+/// Every abstraction of clocks, with and without that of data, each in some search order.
+fn configurations(random: &mut Rng) -> Vec<String> {
+    let pairs = ["auto", "static", "lu", "bin", "seq"].into_iter().flat_map(|clock| [(clock, "none"), (clock, "lazy")]);
+    let orders = ["", "search=bfs", "search=dfs", "search=random"];
+    pairs.map(|(clock, data)| format!("clock={clock} discrete={data} {}", orders[random.usize(..4)])).collect()
+}
+
+fn expect(network: &Network, query: &str, options: &[String], holds: bool) {
+    let (text, model) = (network.xta(), load("xta", network.xta(), query).unwrap());
+    for options in options {
+        let run = run(options);
+        let answer = model.check(0, &run).unwrap_or_else(|error| panic!("{error}\n{options}: {query}\n{text}"));
+        assert_eq!(answer.verdict, verdict(holds), "{options}: {query}\n{text}");
+        if answer.certified {
+            assert_eq!(model.validate(0, &answer, &run).unwrap(), Validity::Accepted, "{options}: {query}\n{text}");
+        }
+    }
+}
+
+#[test]
+fn reachability_agrees_with_regions() {
+    let mut outcomes = [0; 2];
+    for_each_seed(400, |random, network, regions| {
+        for goal in [network.condition(random, 2), network.condition(random, 2), Test::Deadlock] {
+            let is_reachable = regions.passing(&goal).contains(&true);
+            expect(network, &format!("E<> {}", goal.text()), &configurations(random), is_reachable);
+            outcomes[usize::from(is_reachable)] += 1;
+        }
+    });
+    assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}
+
+#[test]
+fn liveness_agrees_with_regions() {
+    for_each_seed(600, |random, network, regions| {
+        let (trigger, goal) = (network.condition(random, 1), network.condition(random, 2));
+        let (avoiding, options) = (regions.avoiding(&goal), [String::new()]);
+        let escapes = regions.passing(&trigger).iter().zip(&avoiding).any(|(triggers, avoids)| triggers & avoids);
+        expect(network, &format!("A<> {}", goal.text()), &options, avoiding.first() != Some(&true));
+        expect(network, &format!("E[] not ({})", goal.text()), &options, avoiding.first() == Some(&true));
+        expect(network, &format!("{} --> {}", trigger.text(), goal.text()), &options, !escapes);
+    });
+}
+
+#[test]
+fn every_format_gives_the_discrete_states_of_the_region_graph() {
+    for_each_seed(300, |_, network, regions| {
+        for (ending, text) in [("xta", Some(network.xta())), ("xml", Some(network.xml())), ("tck", network.tck())] {
+            let Some(text) = text else { continue };
+            let model = load(ending, &text, "").unwrap_or_else(|error| panic!("{error}\n{text}"));
+            for run in ["", "clock=lu", "clock=bin", "clock=seq"].map(run) {
+                assert_eq!(answer(&*model, &run).unwrap().verdict, Verdict::Explored);
+                assert_eq!(run.stats.count("discrete_states"), regions.discrete_states() as u64, "{text}");
+            }
+        }
+    });
+}
+
+#[test]
+fn evidence_for_one_network_proves_nothing_false_of_another() {
+    let mut rejected = 0;
+    for_each_seed(400, |random, network, regions| {
+        let goal = network.condition(random, 2);
+        let truths = |regions: &RegionGraph| {
+            [regions.passing(&goal).contains(&true), regions.avoiding(&goal).first() != Some(&true)]
+        };
+        let (queries, own) = (["E<>", "A<>"].map(|form| format!("{form} {}", goal.text())), truths(regions));
+        for mutant in [(); 4].map(|()| network.mutant(random)) {
+            let other = truths(&RegionGraph::new(&mutant));
+            for query in (0..2).filter(|&index| own[index] != other[index]).map(|index| &queries[index]) {
+                let [original, changed] = [network, &mutant].map(|network| load("xta", network.xta(), query).unwrap());
+                for run in configurations(random).iter().map(|options| run(options)) {
+                    let validity = changed.validate(0, &original.check(0, &run).unwrap(), &run).unwrap();
+                    assert_ne!(validity, Validity::Accepted, "{query}\n{}\n{}", network.xta(), mutant.xta());
+                    rejected += 1;
+                }
+            }
+        }
+    });
+    assert!(rejected > 500, "{rejected}");
+}
