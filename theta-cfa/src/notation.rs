@@ -28,7 +28,7 @@ impl FrontEnd for Cfa {
     }
 
     fn settings(&self) -> Vec<Setting> {
-        vec![ERRORLOC]
+        [ERRORLOC].into_iter().chain(crate::reduce::SETTINGS).collect()
     }
 
     fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
@@ -81,6 +81,10 @@ impl FirstOrderModel for CfaModel {
 
     fn automaton(&self, _: usize) -> &Automaton {
         &self.automaton
+    }
+
+    fn reducers(&self) -> Vec<theta_core::automaton::Reducer> {
+        crate::reduce::REDUCERS.into()
     }
 
     fn check_supported(&self, _: usize) -> Result<()> {

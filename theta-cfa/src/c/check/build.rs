@@ -1,0 +1,276 @@
+//! Constructors of typed expressions, which apply C's conversions.
+
+use theta_core::Result;
+use theta_core::syntax::Span;
+
+use super::{Checker, Pending};
+use crate::c::input::Violation;
+use crate::c::operators;
+use crate::c::tree::{Expression, FunctionId, Kind, Label, Operator, Reach, Unary, VariableId};
+use crate::c::types::{Length, Type};
+
+impl Checker<'_> {
+    pub(super) fn node(&mut self, kind: Kind, ty: Type, span: Span) -> Expression {
+        use Operator::{Add, Divide, Multiply, Remainder, ShiftLeft, Subtract};
+        let can_overflow = self.specification.violation == Violation::Overflow && ty.is_signed();
+        let own_effects = match &kind {
+            Kind::Binary(Divide | Remainder, _, divisor) if ty.is_integer() => {
+                can_overflow || !matches!(divisor.kind, Kind::Constant(1..))
+            }
+            Kind::Binary(Add | Subtract | Multiply | ShiftLeft, ..) | Kind::Unary(Unary::Negate, _) => can_overflow,
+            Kind::Assign { .. } | Kind::Call(..) | Kind::Block(..) | Kind::Arbitrary(_) | Kind::Allocate { .. } => true,
+            Kind::Reset { .. } | Kind::Clobber(_) | Kind::Assume(_) | Kind::Violate | Kind::Refuse(_) => true,
+            _ => false,
+        };
+        let has_effects = own_effects || kind.operands().iter().any(|operand| operand.has_effects);
+        self.expressions += 1;
+        Expression { kind, ty, span, id: self.expressions, has_effects }
+    }
+
+    pub(super) fn integer(&mut self, value: i128, ty: Type, span: Span) -> Expression {
+        let unused = 128 - 8 * self.program.types.size(&ty).unwrap_or(16).min(16);
+        self.node(Kind::Constant((value as u128) << unused >> unused), ty, span)
+    }
+
+    pub(super) fn size_type(&self) -> Type {
+        self.program.types.model.long(false)
+    }
+
+    pub(super) fn label(&mut self) -> Label {
+        self.labels += 1;
+        Label(self.labels)
+    }
+
+    pub(super) fn sequence(&mut self, mut steps: Vec<Expression>, span: Span) -> Expression {
+        if steps.len() == 1 {
+            return steps.remove(0);
+        }
+        let ty = steps.last().map_or(Type::Void, |last| last.ty.clone());
+        self.node(Kind::Sequence(steps), ty, span)
+    }
+
+    pub(super) fn unary(&mut self, operator: Unary, operand: Expression, ty: Type) -> Expression {
+        let span = operand.span;
+        self.node(Kind::Unary(operator, Box::new(operand)), ty, span)
+    }
+
+    /// The place of a variable.
+    pub(super) fn place(&mut self, id: VariableId, span: Span) -> Expression {
+        let ty = self.variable(id).ty.clone();
+        if let Some(&pointer) = self.array_pointers.get(&id) {
+            let address = self.place(pointer, span);
+            return self.dereference(address, ty);
+        }
+        if !std::mem::replace(&mut self.program.variables[id.0].is_used, true) {
+            self.pending.push_back(Pending::Variable(id));
+        }
+        self.node(Kind::Variable(id), ty, span)
+    }
+
+    pub(super) fn function_address(&mut self, id: FunctionId, span: Span) -> Expression {
+        if self.requested.insert(id) {
+            self.pending.push_back(Pending::Function(id, span));
+        }
+        let ty = Type::Function(self.program.functions[id.0].signature.clone());
+        self.node(Kind::Function(id), ty.pointer(), span)
+    }
+
+    pub(super) fn dereference(&mut self, address: Expression, ty: Type) -> Expression {
+        let span = address.span;
+        self.node(Kind::Dereference(Box::new(address)), ty, span)
+    }
+
+    pub(super) fn address(&mut self, place: Expression) -> Result<Expression> {
+        let ty = place.ty.pointer();
+        match place.kind {
+            Kind::Variable(id) => {
+                self.program.variables[id.0].in_memory = true;
+                Ok(self.node(Kind::Address(id), ty, place.span))
+            }
+            Kind::Dereference(address) => Ok(Expression { ty, ..*address }),
+            _ => Err(self.error(place.span, "this has no address")),
+        }
+    }
+
+    /// The value of an expression: arrays and functions become pointers, and narrow bit-fields `int`s.
+    pub(super) fn decay(&mut self, expression: Expression) -> Result<Expression> {
+        match (&expression.ty, &expression.kind) {
+            (Type::Array(element, _), _) => {
+                let ty = element.pointer();
+                let mut first = Expression { ty, ..self.address(expression)? };
+                // It no longer points to a member, but into one.
+                if let Kind::Offset { reach: reach @ (Reach::Member | Reach::LastMember), .. } = &mut first.kind {
+                    *reach = Reach::Any;
+                }
+                Ok(first)
+            }
+            (Type::Function(_), _) => self.address(expression),
+            (Type::Unsupported(name), _) => Err(self.error(expression.span, format!("{name} are not supported"))),
+            (_, Kind::Bits(_, field)) if field.width < 32 => Ok(self.unary(Unary::Convert, expression, Type::INT)),
+            _ => Ok(expression),
+        }
+    }
+
+    /// Converts a value as by assignment or a cast.
+    pub(super) fn convert(&mut self, value: Expression, ty: &Type) -> Result<Expression> {
+        let mixes = |a: &Type, b: &Type| a.is_float() && b.pointee().is_some();
+        if value.ty == *ty {
+            Ok(value)
+        } else if *ty == Type::Void {
+            let span = value.span;
+            let nothing = self.sequence(Vec::new(), span);
+            Ok(self.sequence(vec![value, nothing], span))
+        } else if value.ty.is_scalar() && ty.is_scalar() && !mixes(&value.ty, ty) && !mixes(ty, &value.ty) {
+            Ok(self.unary(Unary::Convert, value, ty.clone()))
+        } else if let Type::Unsupported(name) = ty {
+            Err(self.error(value.span, format!("{name} are not supported")))
+        } else {
+            Err(self.error(value.span, "this value cannot be converted to the type that is needed here"))
+        }
+    }
+
+    /// The size of a type, which for a variable-length array is not a constant.
+    pub(super) fn size_expression(&mut self, ty: &Type, span: Span) -> Result<Expression> {
+        let Some((element, length)) = variable_dimension(ty) else {
+            return Ok(self.integer(self.size_of(ty, span)?.into(), self.size_type(), span));
+        };
+        let count = match length {
+            Length::Variable(length) => self.place(length, span),
+            Length::Fixed(length) => self.integer(length.into(), self.size_type(), span),
+            Length::Unknown => return Err(self.error(span, "this array has no known length")),
+        };
+        let element = self.size_expression(element, span)?;
+        self.binary(Operator::Multiply, count, element, span)
+    }
+
+    /// A pointer moved by some elements, forwards if `sign` is 1 and backwards if it is -1.
+    pub(super) fn advance(
+        &mut self,
+        pointer: Expression,
+        index: Expression,
+        sign: i64,
+        reach: Reach,
+    ) -> Result<Expression> {
+        let (ty, span) = (pointer.ty.clone(), pointer.span.to(index.span));
+        let Some(element) = ty.pointee().filter(|_| index.ty.is_integer()) else {
+            return Err(self.error(span, "this needs a pointer or an array, and an integer"));
+        };
+        let long = self.program.types.model.long(true);
+        let mut index = self.convert(index, &long)?;
+        let (scale, reach) = if variable_dimension(element).is_some() {
+            let mut row = element;
+            while let Some((inner, length)) = variable_dimension(row) {
+                let count = self.size_expression(&Type::Array(Type::CHAR.into(), length), span)?;
+                (index, row) = (self.binary(Operator::Multiply, index, count, span)?, inner);
+            }
+            index = self.convert(index, &long)?;
+            (self.size_of(row, span)?, Reach::Any)
+        } else {
+            (self.size_of(element, span)?, reach)
+        };
+        let kind = Kind::Offset { pointer: pointer.into(), index: index.into(), scale: sign * scale as i64, reach };
+        Ok(self.node(kind, ty, span))
+    }
+
+    /// The place of type `ty` that lies `offset` bytes after an address.
+    pub(super) fn at_offset(&mut self, address: Expression, offset: u64, ty: Type, reach: Reach) -> Expression {
+        let span = address.span;
+        let index = self.integer(offset.into(), self.program.types.model.long(true), span);
+        let kind = Kind::Offset { pointer: address.into(), index: index.into(), scale: 1, reach };
+        let address = self.node(kind, ty.pointer(), span);
+        self.dereference(address, ty)
+    }
+
+    /// Applies an operator to two values.
+    pub(super) fn binary(
+        &mut self,
+        operator: Operator,
+        left: Expression,
+        right: Expression,
+        span: Span,
+    ) -> Result<Expression> {
+        use Operator::*;
+        let compares = matches!(operator, Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual);
+        let takes_floats = compares || matches!(operator, Add | Subtract | Multiply | Divide);
+        let fits = |ty: &Type| if takes_floats { ty.is_arithmetic() } else { ty.is_integer() };
+        let (left_type, right_type) = match (operator, left.ty.pointee(), right.ty.pointee()) {
+            (Add, Some(_), None) => return Ok(Expression { span, ..self.advance(left, right, 1, Reach::Any)? }),
+            (Add, None, Some(_)) => return Ok(Expression { span, ..self.advance(right, left, 1, Reach::Any)? }),
+            (Subtract, Some(_), None) => return Ok(Expression { span, ..self.advance(left, right, -1, Reach::Any)? }),
+            (Subtract, Some(element), Some(_)) => {
+                let (size, long) = (self.size_expression(element, span)?, self.program.types.model.long(true));
+                let bytes = self.node(Kind::Binary(Subtract, left.into(), right.into()), self.size_type(), span);
+                let (bytes, size) = (self.convert(bytes, &long)?, self.convert(size, &long)?);
+                return self.binary(Divide, bytes, size, span);
+            }
+            (_, Some(_), _) if compares => (left.ty.clone(), left.ty.clone()),
+            (_, _, Some(_)) if compares => (right.ty.clone(), right.ty.clone()),
+            _ if !fits(&left.ty) || !fits(&right.ty) => {
+                return Err(self.error(span, "the operands have the wrong types for this operator"));
+            }
+            (ShiftLeft | ShiftRight, ..) => (left.ty.promoted(), right.ty.promoted()),
+            _ => (left.ty.common(&right.ty), left.ty.common(&right.ty)),
+        };
+        let (left, mut right) = (self.convert(left, &left_type)?, self.convert(right, &right_type)?);
+        if let Some(divisor) = matches!(operator, Divide | Remainder).then(|| self.constant(&right)).flatten()
+            && !right.has_effects
+        {
+            right = self.integer(divisor, right_type, right.span);
+        }
+        let ty = if compares { Type::Bool } else { left_type };
+        Ok(self.node(Kind::Binary(operator, left.into(), right.into()), ty, span))
+    }
+
+    /// Assigns a value to a place of any type.
+    pub(super) fn assign(&mut self, place: Expression, value: Expression, span: Span) -> Result<Expression> {
+        if matches!(place.ty, Type::Record(_)) && place.ty == value.ty {
+            return self.copy_record(place, value, span);
+        }
+        let value = self.convert(value, &place.ty)?;
+        if !place.ty.is_scalar() || !matches!(place.kind, Kind::Variable(_) | Kind::Dereference(_) | Kind::Bits(..)) {
+            return Err(self.error(place.span, "this cannot be assigned to"));
+        }
+        Ok(self.store(place, value, span))
+    }
+
+    /// Assigns a scalar to a place of its own type.
+    pub(super) fn store(&mut self, place: Expression, value: Expression, span: Span) -> Expression {
+        if let Kind::Variable(id) = place.kind {
+            self.program.variables[id.0].assignments += 1;
+        }
+        let ty = place.ty.clone();
+        self.node(Kind::Assign { place: place.into(), value: value.into(), yields_old: false }, ty, span)
+    }
+
+    /// An expression that has a scalar's present value however often it is evaluated after `steps`.
+    pub(super) fn keep(&mut self, value: Expression, steps: &mut Vec<Expression>) -> Expression {
+        if is_fixed(&value) {
+            return value;
+        }
+        let (temporary, span) = (self.temporary(value.ty.clone()), value.span);
+        let place = self.place(temporary, span);
+        steps.push(self.store(place, value, span));
+        self.place(temporary, span)
+    }
+
+    /// The value of an integer constant expression.
+    pub(super) fn constant(&self, expression: &Expression) -> Option<i128> {
+        operators::constant(expression, self.program.types.model, &|id| self.constants.get(&id).copied())
+    }
+}
+
+/// The element and length of an array whose size is known only when the program runs.
+pub(super) fn variable_dimension(ty: &Type) -> Option<(&Type, Length)> {
+    let Type::Array(element, length) = ty else { return None };
+    let varies = matches!(length, Length::Variable(_)) || variable_dimension(element).is_some();
+    varies.then_some((element, *length))
+}
+
+fn is_fixed(value: &Expression) -> bool {
+    match &value.kind {
+        Kind::Constant(_) | Kind::Address(_) | Kind::Function(_) => true,
+        Kind::Offset { pointer, index, .. } => is_fixed(pointer) && is_fixed(index),
+        Kind::Unary(Unary::Convert, operand) => is_fixed(operand),
+        _ => false,
+    }
+}

@@ -1,0 +1,352 @@
+//! Checks calls, and gives a meaning to those of functions without a body.
+
+use std::sync::Arc;
+
+use lang_c::ast;
+use theta_core::Result;
+use theta_core::syntax::Span;
+
+use super::aggregate::{Content, uncast};
+use super::library::{self, EXITS, READERS};
+use super::{Checker, Symbol};
+use crate::c::input::Violation;
+use crate::c::tree::{Expression, FunctionId, Kind, Operator, Reach, Unary};
+use crate::c::types::{Float, Signature, Type};
+
+/// A function of `math.h` that is an operation or a test on floats.
+#[derive(Clone, Copy)]
+pub(super) enum FloatFunction {
+    Operation(Unary),
+    Infinity,
+    NotANumber,
+    SignBit,
+    /// The results for NaN, infinity, a normal number, a subnormal one and zero.
+    Classify([i128; 5]),
+    SignOfInfinity,
+}
+
+/// The meaning of a name, and the format that its suffix asks for.
+pub(super) fn float_function(name: &str) -> Option<(FloatFunction, Float)> {
+    use FloatFunction::*;
+    let find = |stem: &str| match stem {
+        "fabs" => Some(Operation(Unary::Absolute)),
+        "sqrt" => Some(Operation(Unary::SquareRoot)),
+        "floor" => Some(Operation(Unary::Floor)),
+        "ceil" => Some(Operation(Unary::Ceiling)),
+        "trunc" => Some(Operation(Unary::Truncate)),
+        "round" => Some(Operation(Unary::RoundAway)),
+        "rint" | "nearbyint" => Some(Operation(Unary::RoundEven)),
+        "inf" | "huge_val" if name.starts_with("__builtin_") => Some(Infinity),
+        "nan" => Some(NotANumber),
+        "signbit" => Some(SignBit),
+        "isinf" | "isinf_sign" => Some(SignOfInfinity),
+        "isnan" => Some(Classify([1, 0, 0, 0, 0])),
+        "finite" | "isfinite" => Some(Classify([0, 0, 1, 1, 1])),
+        "isnormal" => Some(Classify([0, 0, 1, 0, 0])),
+        "fpclassify" => Some(Classify([0, 1, 4, 3, 2])),
+        _ => None,
+    };
+    let bare = library::plain(name).trim_start_matches("__");
+    let suffixed = |suffix, format| Some((find(bare.strip_suffix(suffix)?)?, format));
+    suffixed("", Float::Double).or(suffixed("f", Float::Single)).or(suffixed("l", Float::Extended))
+}
+
+impl Checker<'_> {
+    pub(super) fn violates(&self, name: &str) -> bool {
+        match &self.specification.violation {
+            Violation::Assertion => {
+                matches!(name, "reach_error" | "__VERIFIER_error")
+                    || (name.starts_with("__assert") && EXITS.contains(&name))
+            }
+            Violation::Call(function) => function == name,
+            Violation::Overflow => false,
+        }
+    }
+
+    pub(super) fn call(&mut self, call: &ast::CallExpression, span: Span) -> Result<Expression> {
+        let named = match &call.callee.node {
+            ast::Expression::Identifier(name) => self.named_function(&name.node.name),
+            _ => None,
+        };
+        let arguments = call.arguments.iter().map(|argument| self.value(argument)).collect::<Result<_>>()?;
+        let callee = match named {
+            None => self.value(&call.callee)?,
+            Some(id) => {
+                let function = &self.program.functions[id.0];
+                let has_body = function.is_defined || library::has_definition(&function.name);
+                if !has_body || self.violates(&function.name) {
+                    return self.call_without_body(id, arguments, span);
+                }
+                self.function_address(id, span)
+            }
+        };
+        self.call_through(callee, arguments, span)
+    }
+
+    /// The function that a called name stands for. A name that is not declared is a function, as in C89.
+    fn named_function(&mut self, name: &str) -> Option<FunctionId> {
+        match self.scopes.find(name).or(self.linked.get(name)) {
+            Some(Symbol::Function(id)) => Some(*id),
+            Some(_) => None,
+            None => {
+                let signature = Signature::returning(self.implicit_result(name));
+                Some(self.declare_function(name, Arc::new(signature), false))
+            }
+        }
+    }
+
+    /// `int`, but for the library functions that gcc knows without a declaration.
+    fn implicit_result(&mut self, name: &str) -> Type {
+        let ours = library::definition(name).and_then(|definition| {
+            let specifiers = super::declarator::Specifiers::of_declaration(&definition.specifiers);
+            let base = self.base_type(&specifiers).ok()?;
+            self.declarator(base, &specifiers, Some(&definition.declarator), false).ok().map(|declared| declared.ty)
+        });
+        if let Some(Type::Function(signature)) = ours { signature.result.clone() } else { Type::INT }
+    }
+
+    pub(super) fn call_through(
+        &mut self,
+        callee: Expression,
+        mut arguments: Vec<Expression>,
+        span: Span,
+    ) -> Result<Expression> {
+        let Some(Type::Function(signature)) = callee.ty.pointee().cloned() else {
+            return Err(self.error(callee.span, "this is not a function"));
+        };
+        if arguments.len() < signature.parameters.len() {
+            return Err(self.error(span, "this call has too few arguments"));
+        }
+        let mut passed = Vec::new();
+        let result = matches!(signature.result, Type::Record(_)).then(|| self.temporary(signature.result.clone()));
+        if let Some(result) = result {
+            self.size_of(&signature.result, span)?;
+            let place = self.place(result, span);
+            passed.push(self.address(place)?);
+        }
+        let further = signature.is_variadic.then(|| arguments.split_off(signature.parameters.len()));
+        for (index, argument) in arguments.into_iter().enumerate() {
+            let argument = match signature.parameters.get(index) {
+                Some(ty) => self.convert(argument, ty)?,
+                None if argument.ty == Type::Void => return Err(self.error(argument.span, "this has no value")),
+                None => argument,
+            };
+            passed.push(if argument.ty.is_scalar() { argument } else { self.address(argument)? });
+        }
+        passed.extend(further.map(|further| self.pack_arguments(further, span)).transpose()?);
+        let ty = if result.is_some() { Type::Void } else { signature.result.clone() };
+        let mut steps = vec![self.node(Kind::Call(callee.into(), passed), ty, span)];
+        steps.extend(result.map(|result| self.place(result, span)));
+        self.after(steps, span)
+    }
+
+    pub(super) fn call_without_body(
+        &mut self,
+        id: FunctionId,
+        mut arguments: Vec<Expression>,
+        span: Span,
+    ) -> Result<Expression> {
+        let function = &self.program.functions[id.0];
+        let (name, signature, never_returns) =
+            (function.name.clone(), function.signature.clone(), function.never_returns);
+        let bare = library::plain(&name);
+
+        if !self.violates(&name)
+            && let Some(known) = self.built_in(&name, &mut arguments, span)?
+        {
+            return Ok(known);
+        }
+        let mut steps = Vec::new();
+        let only_reads = READERS.contains(&bare) || name.starts_with("__VERIFIER_");
+        let ending = if self.violates(&name) {
+            Some(Kind::Violate)
+        } else if let Some(message) = library::refusal(&name).filter(|_| !only_reads && !EXITS.contains(&bare)) {
+            Some(Kind::Refuse(message))
+        } else if never_returns || EXITS.contains(&bare) {
+            Some(Kind::Assume(self.integer(0, Type::Bool, span).into()))
+        } else {
+            None
+        };
+        let mut writes = Vec::new();
+        for (index, argument) in arguments.into_iter().enumerate().rev() {
+            let is_printed = index > 0 && bare.ends_with("printf");
+            let is_read_only =
+                only_reads || is_printed || ending.is_some() || signature.read_only.get(index) == Some(&true);
+            if is_read_only || argument.ty.pointee().is_none() {
+                steps.push(argument);
+            } else {
+                self.write_through(argument, &mut steps, &mut writes)?;
+            }
+        }
+        steps.append(&mut writes);
+        let is_input = ending.is_none() && !READERS.contains(&bare);
+        steps.extend(ending.map(|kind| self.node(kind, Type::Void, span)));
+        let result = signature.result.clone();
+        if result.is_scalar() || result == Type::Void {
+            steps.push(self.node(Kind::Arbitrary(is_input.then_some(id)), result, span));
+        } else {
+            self.size_of(&result, span)?;
+            let temporary = self.temporary(result);
+            let place = self.place(temporary, span);
+            let address = self.address(place.clone())?;
+            self.write_object(&address, &place.ty, &Content::Arbitrary, false, &mut steps)?;
+            steps.push(place);
+        }
+        self.after(steps, span)
+    }
+
+    /// A function without a body may write what it is given a pointer to: just the member for `&s.member`, and
+    /// otherwise the whole object.
+    fn write_through(
+        &mut self,
+        pointer: Expression,
+        steps: &mut Vec<Expression>,
+        writes: &mut Vec<Expression>,
+    ) -> Result<()> {
+        let typed = uncast(&pointer);
+        let is_member = matches!(typed.kind, Kind::Offset { reach: Reach::Member | Reach::LastMember, .. });
+        match typed.ty.pointee().cloned() {
+            Some(Type::Function(_)) => steps.push(pointer),
+            Some(ty) if is_member && self.program.types.size(&ty).is_some() => {
+                let address = self.keep(pointer, steps);
+                self.write_object(&address, &ty, &Content::Arbitrary, false, writes)?;
+            }
+            _ => {
+                let (span, address) = (pointer.span, self.keep(pointer, steps));
+                writes.push(self.node(Kind::Clobber(address.into()), Type::Void, span));
+            }
+        }
+        Ok(())
+    }
+
+    /// The meaning of a call that is an operation of its own. It takes the arguments if there is one.
+    fn built_in(&mut self, name: &str, arguments: &mut Vec<Expression>, span: Span) -> Result<Option<Expression>> {
+        if let Some((function, format)) = float_function(name) {
+            return self.float_call(function, format, std::mem::take(arguments), span).map(Some);
+        }
+        let (bare, size_type) = (library::plain(name), self.size_type());
+        let is_prefixed = bare != name;
+        Ok(Some(match (bare, arguments.len()) {
+            ("__VERIFIER_assume" | "__CPROVER_assume", 1) => {
+                let condition = self.convert(arguments.remove(0), &Type::Bool)?;
+                self.node(Kind::Assume(condition.into()), Type::Void, span)
+            }
+            ("assert", 1) => {
+                let condition = self.convert(arguments.remove(0), &Type::Bool)?;
+                let stop = Kind::Assume(self.integer(0, Type::Bool, span).into());
+                let failure =
+                    self.node(if self.violates("__assert_fail") { Kind::Violate } else { stop }, Type::Void, span);
+                let nothing = self.sequence(Vec::new(), span);
+                self.conditional(condition, nothing, failure, span)?
+            }
+            ("malloc" | "alloca", 1) | ("calloc", 2) => {
+                let mut size = self.convert(arguments.remove(0), &size_type)?;
+                if let Some(count) = arguments.pop() {
+                    let count = self.convert(count, &size_type)?;
+                    size = self.binary(Operator::Multiply, size, count, span)?;
+                }
+                if let Some(bytes) = self.constant(&size).filter(|_| !size.has_effects) {
+                    size = self.integer(bytes, size_type, span);
+                }
+                self.node(Kind::Allocate { size: size.into(), zeroed: bare == "calloc" }, Type::Void.pointer(), span)
+            }
+            ("memcpy" | "memmove" | "memset", 3) => {
+                let (size, source, to) = (arguments.remove(2), arguments.remove(1), arguments.remove(0));
+                let source = match (bare, source.ty.pointee()) {
+                    ("memset", _) => self.convert(source, &Type::INT)?,
+                    (_, None) => self.convert(source, &Type::Void.pointer())?,
+                    _ => source,
+                };
+                self.write_memory([to, source, size], bare == "memmove", span)?
+            }
+            ("remainder" | "remainderf" | "remainderl", 2) => {
+                let format =
+                    [("f", Float::Single), ("l", Float::Extended)].into_iter().find(|(end, _)| bare.ends_with(end));
+                let ty = Type::Float(format.map_or(Float::Double, |(_, format)| format));
+                let (left, right) = (self.convert(arguments.remove(0), &ty)?, self.convert(arguments.remove(0), &ty)?);
+                self.node(Kind::Binary(Operator::Remainder, left.into(), right.into()), ty, span)
+            }
+            ("va_start" | "va_copy", 2) if is_prefixed => {
+                self.start_arguments(std::mem::take(arguments), bare == "va_copy", span)?
+            }
+            ("expect", 2) if is_prefixed => self.convert(arguments.remove(0), &self.program.types.model.long(true))?,
+            ("constant_p", 1) if is_prefixed => {
+                self.integer(self.constant(&arguments[0]).is_some().into(), Type::INT, span)
+            }
+            ("isgreater" | "isgreaterequal" | "isless" | "islessequal" | "islessgreater" | "isunordered", 2) => {
+                let mut steps = Vec::new();
+                let (left, right) =
+                    (self.keep(arguments.remove(0), &mut steps), self.keep(arguments.remove(0), &mut steps));
+                let (first, second) = match bare {
+                    "isgreater" => (Operator::Greater, Operator::Greater),
+                    "isgreaterequal" => (Operator::GreaterOrEqual, Operator::GreaterOrEqual),
+                    "isless" => (Operator::Less, Operator::Less),
+                    "islessequal" => (Operator::LessOrEqual, Operator::LessOrEqual),
+                    "islessgreater" => (Operator::Less, Operator::Greater),
+                    _ => (Operator::Less, Operator::GreaterOrEqual),
+                };
+                let first = self.binary(first, left.clone(), right.clone(), span)?;
+                let second = self.binary(second, left, right, span)?;
+                let either = self.node(Kind::Or(first.into(), second.into()), Type::Bool, span);
+                steps.push(if bare == "isunordered" { self.unary(Unary::Not, either, Type::Bool) } else { either });
+                self.sequence(steps, span)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn float_call(
+        &mut self,
+        function: FloatFunction,
+        format: Float,
+        mut arguments: Vec<Expression>,
+        span: Span,
+    ) -> Result<Expression> {
+        let fields = |format: Float, exponent: u128| exponent << (format.widths().1 - 1);
+        let infinity = |format: Float| fields(format, (1 << format.widths().0) - 1);
+        let ty = Type::Float(format);
+        let argument = match function {
+            FloatFunction::Infinity => return Ok(self.node(Kind::Constant(infinity(format)), ty, span)),
+            FloatFunction::NotANumber => {
+                return Ok(self.node(Kind::Constant(infinity(format) | fields(format, 1) >> 1), ty, span));
+            }
+            _ => arguments.pop().ok_or_else(|| self.error(span, "this call has too few arguments"))?,
+        };
+        // The tests take a float of any format.
+        let format = match (function, &argument.ty) {
+            (FloatFunction::Operation(_), _) => format,
+            (_, Type::Float(own)) => *own,
+            _ => format,
+        };
+        let (ty, mut steps) = (Type::Float(format), Vec::new());
+        let argument = self.convert(argument, &ty)?;
+        let mut results = match function {
+            FloatFunction::Operation(operation) => return Ok(self.unary(operation, argument, ty)),
+            FloatFunction::Classify(results) => results,
+            FloatFunction::SignOfInfinity => [0, 1, 0, 0, 0],
+            _ => return Ok(self.unary(Unary::SignBit, argument, Type::Bool)),
+        };
+        // `__builtin_fpclassify` is told its results.
+        for (result, given) in results.iter_mut().zip(&arguments) {
+            *result = self.constant(given).ok_or_else(|| self.error(given.span, "this is not an integer constant"))?;
+        }
+        let value = self.keep(argument, &mut steps);
+        let magnitude = self.unary(Unary::Absolute, value.clone(), ty.clone());
+        let mut result = self.integer(results[0], Type::INT, span);
+        let classes =
+            [(0, results[4]), (1, results[3]), (fields(format, 1), results[2]), (infinity(format), results[1])];
+        for (least, outcome) in classes {
+            let (least, outcome) =
+                (self.node(Kind::Constant(least), ty.clone(), span), self.integer(outcome, Type::INT, span));
+            let reaches = self.binary(Operator::GreaterOrEqual, magnitude.clone(), least, span)?;
+            result = self.conditional(reaches, outcome, result, span)?;
+        }
+        if let FloatFunction::SignOfInfinity = function {
+            let (is_negative, negated) =
+                (self.unary(Unary::SignBit, value, Type::Bool), self.unary(Unary::Negate, result.clone(), Type::INT));
+            result = self.conditional(is_negative, negated, result, span)?;
+        }
+        steps.push(result);
+        Ok(self.sequence(steps, span))
+    }
+}

@@ -1,0 +1,234 @@
+//! Declares variables, functions and names for types.
+
+use std::sync::Arc;
+
+use lang_c::ast::{self, StorageClassSpecifier as Class};
+use lang_c::span::Node;
+use theta_core::Result;
+use theta_core::syntax::Span;
+
+use super::build::variable_dimension;
+use super::declarator::{Declared, Specifiers, find_attribute};
+use super::{Checker, START, Symbol};
+use crate::c::tree::{Function, FunctionId, Instruction, Kind, Storage, VariableId};
+use crate::c::types::{Length, Signature, Type};
+
+/// An initialiser of a variable at file level, which is checked only if the variable is used.
+type Deferred<'n> = (VariableId, &'n Node<ast::Initializer>);
+
+impl<'a> Checker<'a> {
+    pub(super) fn external_declaration(&mut self, declaration: &'a ast::ExternalDeclaration) -> Result<()> {
+        match declaration {
+            ast::ExternalDeclaration::StaticAssert(assertion) => self.static_assertion(assertion)?,
+            ast::ExternalDeclaration::Declaration(declaration) => {
+                let deferred = self.declaration(declaration)?;
+                self.unchecked_initializers.extend(deferred);
+            }
+            ast::ExternalDeclaration::FunctionDefinition(definition) => {
+                let specifiers = Specifiers::of_declaration(&definition.node.specifiers);
+                let (base, span) = (self.base_type(&specifiers)?, self.span(&definition.node.declarator));
+                let declared = self.declarator(base, &specifiers, Some(&definition.node.declarator), false)?;
+                let (Some(name), Type::Function(signature)) = (declared.name, &declared.ty) else {
+                    return Err(self.error(span, "this has a body, but is not a function"));
+                };
+                self.refuse_attributes(&declared, span)?;
+                let id = self.declare_function(name, signature.clone(), false);
+                let function = &mut self.program.functions[id.0];
+                (function.signature, function.is_defined) = (signature.clone(), true);
+                // gcc lets a definition replace the `extern inline` one of a header.
+                let earlier = self.definitions.insert(id, definition).map(|earlier| &earlier.node.specifiers);
+                if earlier.is_some_and(|earlier| Specifiers::of_declaration(earlier).storage != Some(&Class::Extern)) {
+                    return Err(self.error(span, format!("`{name}` is defined twice")));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Checker<'_> {
+    pub(super) fn static_assertion(&mut self, assertion: &Node<ast::StaticAssert>) -> Result<()> {
+        match self.constant_expression(&assertion.node.expression)? {
+            0 => Err(self.error(self.span(assertion), "this static assertion fails")),
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses the attributes that would run code which no statement calls.
+    fn refuse_attributes(&self, declared: &Declared, span: Span) -> Result<()> {
+        let runs_code = ["constructor", "destructor", "cleanup", "ifunc"];
+        match runs_code.iter().find(|name| find_attribute(&declared.attributes, name).is_some()) {
+            Some(name) => Err(self.error(span, format!("the attribute `{name}` is not supported"))),
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn declare_function(
+        &mut self,
+        name: &str,
+        signature: Arc<Signature>,
+        never_returns: bool,
+    ) -> FunctionId {
+        let id = if let Some(Symbol::Function(id)) = self.linked.get(name) {
+            *id
+        } else {
+            let (name, signature) = (name.into(), signature.clone());
+            let function =
+                Function { name, signature, body: None, is_defined: false, never_returns, is_library: false };
+            self.program.functions.push(function);
+            FunctionId(self.program.functions.len() - 1)
+        };
+        let function = &mut self.program.functions[id.0];
+        function.never_returns |= never_returns;
+        if function.signature.parameters.is_empty() && !function.is_defined {
+            function.signature = signature;
+        }
+        self.linked.insert(name.into(), Symbol::Function(id));
+        self.scopes.declare(name, Symbol::Function(id));
+        id
+    }
+
+    pub(super) fn declaration<'n>(&mut self, declaration: &'n Node<ast::Declaration>) -> Result<Vec<Deferred<'n>>> {
+        let specifiers = Specifiers::of_declaration(&declaration.node.specifiers);
+        let base = self.base_type(&specifiers)?;
+        let mut deferred = Vec::new();
+        for item in &declaration.node.declarators {
+            let span = self.span(item);
+            let declared = self.declarator(base.clone(), &specifiers, Some(&item.node.declarator), true)?;
+            self.refuse_attributes(&declared, span)?;
+            let (name, initializer) = (declared.name.unwrap_or(""), item.node.initializer.as_ref());
+            if specifiers.storage == Some(&Class::Typedef) {
+                let ty = self.aligned_alias(&declared, span)?;
+                self.scopes.declare(name, Symbol::Type(ty));
+                continue;
+            }
+            if let Some(alias) = find_attribute(&declared.attributes, "alias") {
+                let target = match alias.arguments.first().map(|argument| &argument.node) {
+                    Some(ast::Expression::StringLiteral(parts)) => parts.node.concat().replace('"', ""),
+                    _ => String::new(),
+                };
+                let unknown = || self.error(span, "an alias of something that is declared later is not supported");
+                let symbol = self.linked.get(&target).cloned().ok_or_else(unknown)?;
+                self.scopes.declare(name, symbol);
+                continue;
+            }
+            if let Type::Function(signature) = &declared.ty {
+                let never_returns =
+                    specifiers.never_returns || find_attribute(&declared.attributes, "noreturn").is_some();
+                self.declare_function(name, signature.clone(), never_returns);
+                continue;
+            }
+            let is_extern = specifiers.storage == Some(&Class::Extern);
+            let id = if self.scopes.at_file_level() || is_extern {
+                self.linked_variable(name, declared.ty, !is_extern || initializer.is_some(), span)
+            } else if specifiers.storage == Some(&Class::Static) {
+                let qualified = format!("{}::{name}", self.program.functions[self.function.id.0].name);
+                let id = self.add_variable(qualified, declared.ty, Storage::Static);
+                self.scopes.declare(name, Symbol::Variable(id));
+                id
+            } else {
+                self.local(name, declared.ty, initializer, specifiers.is_const, span)?;
+                continue;
+            };
+            let Some(initializer) = initializer else { continue };
+            let ty = &self.variable(id).ty;
+            let is_constant = specifiers.is_const && ty.is_integer();
+            if self.scopes.at_file_level() && !is_constant && !matches!(ty, Type::Array(_, Length::Unknown)) {
+                deferred.push((id, initializer));
+                continue;
+            }
+            self.initialize_static(id, initializer)?;
+            if let Some(value) =
+                self.static_initializers.last().and_then(|(_, step)| self.assigned_constant(&step.kind))
+                && is_constant
+            {
+                self.constants.insert(id, value);
+            }
+        }
+        Ok(deferred)
+    }
+
+    fn assigned_constant(&self, step: &Kind) -> Option<i128> {
+        if let Kind::Assign { value, .. } = step { self.constant(value) } else { None }
+    }
+
+    fn linked_variable(&mut self, name: &str, ty: Type, defines: bool, span: Span) -> VariableId {
+        let id = match self.linked.get(name) {
+            Some(Symbol::Variable(id)) => *id,
+            _ => self.add_variable(name, ty.clone(), Storage::Extern),
+        };
+        let variable = &mut self.program.variables[id.0];
+        if matches!(variable.ty, Type::Array(_, Length::Unknown)) && matches!(ty, Type::Array(..)) {
+            variable.ty = ty;
+        }
+        if self.scopes.at_file_level() {
+            variable.visible_from = variable.visible_from.min(span.end);
+        }
+        if defines {
+            variable.storage = Storage::Static;
+        }
+        self.linked.insert(name.into(), Symbol::Variable(id));
+        self.scopes.declare(name, Symbol::Variable(id));
+        id
+    }
+
+    pub(super) fn initialize_static(&mut self, id: VariableId, initializer: &Node<ast::Initializer>) -> Result<()> {
+        let enclosing = std::mem::replace(&mut self.function.id, START);
+        let steps = self.initializer(id, initializer, true)?;
+        self.function.id = enclosing;
+        let step = self.sequence(steps, self.span(initializer));
+        self.static_initializers.push((id, step));
+        Ok(())
+    }
+
+    /// Brings a local or parameter into scope.
+    pub(super) fn declare_local(&mut self, name: &str, ty: Type) -> VariableId {
+        let id = self.add_variable(name, ty, Storage::Automatic(self.function.id));
+        self.program.variables[id.0].outer = self.function.innermost.replace(id);
+        self.function.blocks_of.insert(id, self.function.block);
+        self.scopes.declare(name, Symbol::Variable(id));
+        id
+    }
+
+    fn local(
+        &mut self,
+        name: &str,
+        ty: Type,
+        initializer: Option<&Node<ast::Initializer>>,
+        is_const: bool,
+        span: Span,
+    ) -> Result<()> {
+        if matches!(self.scopes.find_innermost(name), Some(Symbol::Variable(_))) {
+            return Err(self.error(span, format!("`{name}` is declared twice in this block")));
+        }
+        let id = self.declare_local(name, ty.clone());
+        if variable_dimension(&ty).is_some() {
+            let size = Box::new(self.size_expression(&ty, span)?);
+            let memory = self.node(Kind::Allocate { size, zeroed: false }, ty.pointer(), span);
+            let pointer = self.add_variable(format!("${name}"), ty.pointer(), Storage::Automatic(self.function.id));
+            let place = self.place(pointer, span);
+            let assignment = self.store(place, memory, span);
+            self.function.body.code.push(Instruction::Evaluate(assignment));
+            self.array_pointers.insert(id, pointer);
+            self.program.variables[id.0].is_used = false;
+            return Ok(());
+        }
+        self.program.variables[id.0].is_used = false;
+        let steps = initializer.map(|initializer| self.initializer(id, initializer, false)).transpose()?;
+        self.size_of(&self.variable(id).ty, span)?;
+        if steps.is_none() || self.function.names_itself.take() == Some(id) {
+            let reset = self.node(Kind::Reset { variable: id, zeroed: false }, Type::Void, span);
+            self.function.body.code.push(Instruction::Evaluate(reset));
+        }
+        self.program.variables[id.0].is_used = true;
+        if let Some(steps) = steps {
+            let mut step = self.sequence(steps, span);
+            step.span = span;
+            if let Some(value) = self.assigned_constant(&step.kind).filter(|_| is_const && ty.is_integer()) {
+                self.constants.insert(id, value);
+            }
+            self.function.body.code.push(Instruction::Initialize(id, step));
+        }
+        Ok(())
+    }
+}

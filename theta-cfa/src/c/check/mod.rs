@@ -1,0 +1,242 @@
+//! Resolves names and types, and turns the syntax tree into a [`Program`].
+//!
+//! Only what the entry function can reach is checked, so headers may declare what they like.
+
+mod aggregate;
+mod build;
+mod call;
+mod declaration;
+mod declarator;
+mod expression;
+mod initializer;
+mod library;
+mod literal;
+mod statement;
+mod variadic;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use lang_c::ast;
+use lang_c::span::Node;
+use rustc_hash::FxHashMap;
+use theta_core::syntax::Span;
+use theta_core::{Budget, Error, Result};
+
+pub(super) use library::is_modelled;
+
+use super::input::{Specification, Unit};
+use super::tree::{Body, Expression, Function, FunctionId, Instruction, Kind, Program, Storage, Variable, VariableId};
+use super::types::{DataModel, Signature, Type, Types};
+
+/// What a name stands for. The names of tags start with a space.
+#[derive(Clone)]
+enum Symbol {
+    Variable(VariableId),
+    Function(FunctionId),
+    Type(Type),
+    Enumerator(i128, Type),
+}
+
+/// Nested scopes: each name's meanings, innermost last, and the names that each open scope declared.
+#[derive(Default)]
+struct Scopes {
+    meanings: FxHashMap<String, Vec<(usize, Symbol)>>,
+    declared: Vec<Vec<String>>,
+}
+
+impl Scopes {
+    fn enter(&mut self) {
+        self.declared.push(Vec::new());
+    }
+
+    fn leave(&mut self) {
+        for name in self.declared.pop().unwrap_or_default() {
+            self.meanings.get_mut(&name).and_then(Vec::pop);
+        }
+    }
+
+    fn declare(&mut self, name: &str, symbol: Symbol) {
+        self.meanings.entry(name.into()).or_default().push((self.declared.len(), symbol));
+        if let Some(names) = self.declared.last_mut() {
+            names.push(name.into());
+        }
+    }
+
+    fn find(&self, name: &str) -> Option<&Symbol> {
+        self.meanings.get(name)?.last().map(|(_, symbol)| symbol)
+    }
+
+    fn find_innermost(&self, name: &str) -> Option<&Symbol> {
+        self.meanings.get(name)?.last().filter(|(depth, _)| *depth == self.declared.len()).map(|(_, symbol)| symbol)
+    }
+
+    fn at_file_level(&self) -> bool {
+        self.declared.is_empty()
+    }
+}
+
+/// A definition that checked code refers to.
+enum Pending {
+    Function(FunctionId, Span),
+    Variable(VariableId),
+}
+
+struct Checker<'a> {
+    unit: &'a Unit,
+    specification: &'a Specification,
+    budget: &'a Budget,
+    program: Program,
+    scopes: Scopes,
+    /// Functions and variables with linkage, which a block may declare too.
+    linked: FxHashMap<String, Symbol>,
+    definitions: FxHashMap<FunctionId, &'a Node<ast::FunctionDefinition>>,
+    unchecked_initializers: FxHashMap<VariableId, &'a Node<ast::Initializer>>,
+    static_initializers: Vec<(VariableId, Expression)>,
+    /// The values of `const` integers, which gcc lets be used as constants.
+    constants: FxHashMap<VariableId, i128>,
+    /// The hidden pointer to the memory of each variable-length array.
+    array_pointers: FxHashMap<VariableId, VariableId>,
+    pending: VecDeque<Pending>,
+    requested: IndexSet<FunctionId>,
+    function: statement::FunctionState,
+    /// While a function of our library is checked, the place of its first use.
+    library_use: Option<Span>,
+    expressions: u32,
+    labels: usize,
+}
+
+const START: FunctionId = FunctionId(0);
+
+/// Checks what a file's entry function can reach.
+pub(super) fn check(unit: &Unit, model: DataModel, specification: &Specification, budget: &Budget) -> Result<Program> {
+    let signature = Arc::new(Signature::returning(Type::Void));
+    let start =
+        Function { name: "$".into(), signature, body: None, is_defined: true, never_returns: false, is_library: false };
+    let types = Types { model, records: Vec::new() };
+    let mut checker = Checker {
+        unit,
+        specification,
+        budget,
+        program: Program { types, variables: Vec::new(), functions: vec![start], start: START },
+        scopes: Scopes::default(),
+        linked: FxHashMap::default(),
+        definitions: FxHashMap::default(),
+        unchecked_initializers: FxHashMap::default(),
+        static_initializers: Vec::new(),
+        constants: FxHashMap::default(),
+        array_pointers: FxHashMap::default(),
+        pending: VecDeque::new(),
+        requested: IndexSet::new(),
+        function: statement::FunctionState::new(START),
+        library_use: None,
+        expressions: 0,
+        labels: 0,
+    };
+    checker.scopes.declare("__builtin_va_list", Symbol::Type(Type::CHAR.pointer()));
+    for declaration in &unit.syntax.0 {
+        budget.check()?;
+        checker.external_declaration(&declaration.node)?;
+    }
+    checker.finish()
+}
+
+impl Checker<'_> {
+    fn finish(mut self) -> Result<Program> {
+        let entry = &self.specification.entry;
+        let definition = match self.linked.get(entry) {
+            Some(Symbol::Function(id)) => self.definitions.get(id).map(|definition| (*id, *definition)),
+            _ => None,
+        };
+        let Some((main, definition)) = definition else {
+            return Err(self.error(Span::default(), format!("the program does not define `{entry}`")));
+        };
+        let span = self.span(&definition.node.declarator);
+        let call = self.call_entry(main, span)?;
+        while let Some(pending) = self.pending.pop_front() {
+            self.budget.check()?;
+            match pending {
+                Pending::Function(id, span) => self.function_body(id, span)?,
+                Pending::Variable(id) => {
+                    if let Some(initializer) = self.unchecked_initializers.remove(&id) {
+                        self.initialize_static(id, initializer)?;
+                    }
+                }
+            }
+        }
+        let mut initializers = std::mem::take(&mut self.static_initializers);
+        initializers.retain(|(id, _)| self.variable(*id).is_used);
+        initializers.sort_by_key(|(_, initializer)| initializer.span.start);
+        let code = initializers.into_iter().map(|(_, step)| step).chain([call]).map(Instruction::Evaluate).collect();
+        self.program.functions[START.0].body =
+            Some(Body { code, locals: self.function.body.locals, ..Body::default() });
+        Ok(self.program)
+    }
+
+    /// Calls the entry function with arbitrary arguments, of which `argc` is positive.
+    fn call_entry(&mut self, main: FunctionId, span: Span) -> Result<Expression> {
+        let (mut steps, mut arguments) = (Vec::new(), Vec::new());
+        let signature = self.program.functions[main.0].signature.clone();
+        for ty in &signature.parameters {
+            if !ty.is_scalar() {
+                return Err(self.error(span, "the entry function can only take numbers and pointers"));
+            }
+            let any = self.node(Kind::Arbitrary(None), ty.clone(), span);
+            arguments.push(self.keep(any, &mut steps));
+        }
+        if self.specification.entry == "main" && signature.parameters.first() == Some(&Type::INT) {
+            let zero = self.integer(0, Type::INT, span);
+            let positive = self.binary(super::tree::Operator::Greater, arguments[0].clone(), zero, span)?;
+            steps.push(self.node(Kind::Assume(Box::new(positive)), Type::Void, span));
+        }
+        let callee = self.function_address(main, span);
+        steps.push(self.call_through(callee, arguments, span)?);
+        Ok(self.sequence(steps, span))
+    }
+
+    fn span<T>(&self, node: &Node<T>) -> Span {
+        self.library_use.unwrap_or((node.span.start..node.span.end).into())
+    }
+
+    fn error(&self, span: Span, message: impl Into<String>) -> Error {
+        self.unit.text.error(span, message)
+    }
+
+    fn variable(&self, id: VariableId) -> &Variable {
+        &self.program.variables[id.0]
+    }
+
+    fn add_variable(&mut self, name: impl Into<String>, ty: Type, storage: Storage) -> VariableId {
+        let id = VariableId(self.program.variables.len());
+        let is_used = matches!(storage, Storage::Automatic(_) | Storage::Literal(_));
+        if matches!(storage, Storage::Automatic(_)) {
+            self.function.body.locals.push(id);
+        }
+        let in_memory = !ty.is_scalar();
+        let variable = Variable {
+            name: name.into(),
+            ty,
+            storage,
+            in_memory,
+            assignments: 0,
+            is_used,
+            outer: None,
+            visible_from: u32::MAX,
+        };
+        self.program.variables.push(variable);
+        id
+    }
+
+    fn temporary(&mut self, ty: Type) -> VariableId {
+        let name = format!("$v{}", self.function.body.locals.len());
+        self.add_variable(name, ty, Storage::Automatic(self.function.id))
+    }
+
+    fn size_of(&self, ty: &Type, span: Span) -> Result<u64> {
+        self.program.types.size(ty).ok_or_else(|| match ty {
+            Type::Unsupported(name) => self.error(span, format!("{name} are not supported")),
+            _ => self.error(span, "this type is incomplete, or larger than the limit of 1 TiB"),
+        })
+    }
+}

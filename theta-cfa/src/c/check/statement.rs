@@ -1,0 +1,474 @@
+//! Checks function bodies, and flattens their statements into labels and jumps.
+
+use indexmap::IndexMap;
+use lang_c::ast::{self, BlockItem, DerivedDeclarator, ForInitializer, Statement};
+use lang_c::span::Node;
+use rustc_hash::FxHashMap;
+use theta_core::Result;
+use theta_core::syntax::Span;
+
+use super::Checker;
+use super::declarator::{Specifiers, adjusted};
+use crate::c::tree::{Body, Expression, FunctionId, Instruction, Kind, Label, Operator, VariableId};
+use crate::c::types::Type;
+
+/// A place in a function, with the innermost local that is in scope there.
+#[derive(Clone, Copy)]
+struct Point {
+    span: Span,
+    innermost: Option<VariableId>,
+}
+
+/// A block: its text, and the entry of [`Body::bypassed`] that is refreshed on entering it.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Block {
+    span: Span,
+    refresh: usize,
+}
+
+#[derive(Default)]
+struct Switch {
+    cases: Vec<(i128, i128, Label, Point)>,
+    default: Option<(Label, Point)>,
+}
+
+/// What is known while one function is checked.
+pub(super) struct FunctionState {
+    pub id: FunctionId,
+    pub body: Body,
+    pub innermost: Option<VariableId>,
+    pub block: Block,
+    pub blocks_of: FxHashMap<VariableId, Block>,
+    /// The variable whose own initialiser has just read it.
+    pub names_itself: Option<VariableId>,
+    /// The hidden parameter that points to the arguments for `...`.
+    pub further_arguments: Option<VariableId>,
+    result_address: Option<VariableId>,
+    labels: IndexMap<String, (Label, Option<Point>)>,
+    /// Each `goto`, with its label's index and its entry in [`Body::bypassed`].
+    jumps: Vec<(Point, usize, usize)>,
+    breaks: Vec<Label>,
+    continues: Vec<Label>,
+    switches: Vec<Switch>,
+}
+
+impl FunctionState {
+    pub fn new(id: FunctionId) -> Self {
+        FunctionState {
+            id,
+            body: Body::default(),
+            innermost: None,
+            block: Block::default(),
+            blocks_of: FxHashMap::default(),
+            names_itself: None,
+            further_arguments: None,
+            result_address: None,
+            labels: IndexMap::new(),
+            jumps: Vec::new(),
+            breaks: Vec::new(),
+            continues: Vec::new(),
+            switches: Vec::new(),
+        }
+    }
+}
+
+impl Checker<'_> {
+    /// Checks a function that is referred to at `span`.
+    pub(super) fn function_body(&mut self, id: FunctionId, span: Span) -> Result<()> {
+        let outer = std::mem::replace(&mut self.function, FunctionState::new(id));
+        self.scopes.enter();
+        let name = self.program.functions[id.0].name.clone();
+        match (self.definitions.get(&id).copied(), super::library::definition(&name)) {
+            (Some(definition), _) if !self.violates(&name) => self.definition(&definition.node)?,
+            (None, Some(definition)) => {
+                self.program.functions[id.0].is_library = true;
+                self.library_use = Some(span);
+                self.definition(&definition)?;
+                self.library_use = None;
+            }
+            _ => self.wrapper(id, span)?,
+        }
+        self.scopes.leave();
+        let FunctionState { labels, jumps, .. } = &mut self.function;
+        for (labels, (from, label, refresh)) in std::iter::repeat(&std::mem::take(labels)).zip(std::mem::take(jumps)) {
+            let Some((_, (_, Some(to)))) = labels.get_index(label) else {
+                return Err(self.error(from.span, "this label is not defined"));
+            };
+            self.bypass(from, *to, refresh);
+            if to.span.start <= from.span.start {
+                self.function.body.cycles.push(to.span.to(from.span));
+            }
+        }
+        self.program.functions[id.0].body = Some(std::mem::replace(&mut self.function, outer).body);
+        Ok(())
+    }
+
+    /// Gives a function that has no definition a body, for calls through a pointer.
+    fn wrapper(&mut self, id: FunctionId, span: Span) -> Result<()> {
+        let signature = self.program.functions[id.0].signature.clone();
+        self.result_parameter(&signature.result);
+        let mut arguments = Vec::new();
+        for (index, ty) in signature.parameters.iter().enumerate() {
+            let parameter = self.parameter(&format!("${index}"), ty.clone(), span)?;
+            arguments.push(self.place(parameter, span));
+        }
+        let call = self.call_without_body(id, arguments, span)?;
+        self.return_statement(Some(call), span)
+    }
+
+    fn result_parameter(&mut self, result: &Type) {
+        if matches!(result, Type::Record(_)) {
+            let address = self.temporary(result.pointer());
+            self.function.body.parameters.push(address);
+            self.function.result_address = Some(address);
+        }
+    }
+
+    fn parameter(&mut self, name: &str, ty: Type, span: Span) -> Result<VariableId> {
+        self.size_of(&ty, span)?;
+        let id = self.declare_local(name, ty.clone());
+        if ty.is_scalar() {
+            self.function.body.parameters.push(id);
+            return Ok(id);
+        }
+        let address = self.temporary(ty.pointer());
+        self.function.body.parameters.push(address);
+        let (place, address) = (self.place(id, span), self.place(address, span));
+        let argument = self.dereference(address, ty);
+        let copy = self.assign(place, argument, span)?;
+        self.emit(Instruction::Evaluate(copy));
+        Ok(id)
+    }
+
+    fn definition(&mut self, definition: &ast::FunctionDefinition) -> Result<()> {
+        let specifiers = Specifiers::of_declaration(&definition.specifiers);
+        let span = self.span(&definition.declarator);
+        // The specifiers may define a type, which must not be defined again.
+        let declared = if self.library_use.is_some() { self.base_type(&specifiers)? } else { Type::INT };
+        let declared = self.declarator(declared, &specifiers, Some(&definition.declarator), false)?;
+        if let (Type::Function(signature), Some(_)) = (&declared.ty, self.library_use) {
+            self.program.functions[self.function.id.0].signature = signature.clone();
+        }
+        self.result_parameter(&self.program.functions[self.function.id.0].signature.result.clone());
+        match declared.parameters {
+            Some(DerivedDeclarator::Function(function)) => {
+                for parameter in &function.node.parameters {
+                    let specifiers = Specifiers::of_declaration(&parameter.node.specifiers);
+                    let base = self.base_type(&specifiers)?;
+                    let declared = self.declarator(base, &specifiers, parameter.node.declarator.as_ref(), true)?;
+                    if declared.ty != Type::Void {
+                        self.parameter(
+                            declared.name.unwrap_or("$unnamed"),
+                            adjusted(declared.ty),
+                            self.span(parameter),
+                        )?;
+                    }
+                }
+            }
+            Some(DerivedDeclarator::KRFunction(names)) => {
+                let mut types = FxHashMap::default();
+                for declaration in &definition.declarations {
+                    let specifiers = Specifiers::of_declaration(&declaration.node.specifiers);
+                    let base = self.base_type(&specifiers)?;
+                    for item in &declaration.node.declarators {
+                        let declared =
+                            self.declarator(base.clone(), &specifiers, Some(&item.node.declarator), false)?;
+                        types.insert(declared.name, adjusted(declared.ty));
+                    }
+                }
+                for name in names {
+                    let name = name.node.name.as_str();
+                    self.parameter(name, types.remove(&Some(name)).unwrap_or(Type::INT), span)?;
+                }
+            }
+            _ => {}
+        }
+        if self.program.functions[self.function.id.0].signature.is_variadic {
+            let rest = self.temporary(Type::CHAR.pointer());
+            self.function.body.parameters.push(rest);
+            self.function.further_arguments = Some(rest);
+        }
+        self.statement(&definition.statement)
+    }
+
+    fn emit(&mut self, instruction: Instruction) {
+        self.function.body.code.push(instruction);
+    }
+
+    fn point(&self, span: Span) -> Point {
+        Point { span, innermost: self.function.innermost }
+    }
+
+    /// Emits a refresh of a set of locals that [`bypass`](Self::bypass) fills later.
+    fn refresh(&mut self) -> usize {
+        self.function.body.bypassed.push(Vec::new());
+        let index = self.function.body.bypassed.len() - 1;
+        self.emit(Instruction::Refresh(index));
+        index
+    }
+
+    /// A local whose declaration a jump passes becomes arbitrary when its block is entered, by that jump or earlier.
+    fn bypass(&mut self, from: Point, to: Point, refresh: usize) {
+        let (mut known, mut next) = (from.innermost, to.innermost);
+        while let Some(id) = next.filter(|_| next != known) {
+            if known > next {
+                known = known.and_then(|known| self.variable(known).outer);
+                continue;
+            }
+            let block = self.function.blocks_of[&id];
+            let is_inside = block.span.range().contains(&(from.span.start as usize));
+            let set = &mut self.function.body.bypassed[if is_inside { block.refresh } else { refresh }];
+            if !set.contains(&id) && !self.array_pointers.contains_key(&id) {
+                set.push(id);
+                self.program.variables[id.0].assignments += 1;
+            }
+            next = self.variable(id).outer;
+        }
+    }
+
+    fn in_block<T>(&mut self, span: Span, check: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (block, innermost) = (Block { span, refresh: self.refresh() }, self.function.innermost);
+        let outer = std::mem::replace(&mut self.function.block, block);
+        self.scopes.enter();
+        let result = check(self);
+        self.scopes.leave();
+        (self.function.block, self.function.innermost) = (outer, innermost);
+        result
+    }
+
+    fn items(&mut self, items: &[Node<BlockItem>]) -> Result<()> {
+        items.iter().try_for_each(|item| match &item.node {
+            BlockItem::Declaration(declaration) => self.declaration(declaration).map(drop),
+            BlockItem::StaticAssert(assertion) => self.static_assertion(assertion),
+            BlockItem::Statement(statement) => self.statement(statement),
+        })
+    }
+
+    pub(super) fn statement_expression(&mut self, block: &Node<Statement>) -> Result<Expression> {
+        let span = self.span(block);
+        let (Statement::Compound(items), false) = (&block.node, self.function.id == super::START) else {
+            return Err(self.error(span, "a statement expression must be inside a function"));
+        };
+        let (items, last) = match items.split_last().map(|(last, rest)| (&last.node, rest)) {
+            Some((BlockItem::Statement(Node { node: Statement::Expression(Some(last)), .. }), rest)) => {
+                (rest, Some(last))
+            }
+            _ => (&items[..], None),
+        };
+        let outer = std::mem::take(&mut self.function.body.code);
+        let value = self.in_block(span, |checker| {
+            checker.items(items)?;
+            last.map(|last| checker.value(last)).transpose()
+        });
+        let code = std::mem::replace(&mut self.function.body.code, outer);
+        let value = value?;
+        let ty = value.as_ref().map_or(Type::Void, |value| value.ty.clone());
+        if let Type::Record(_) = ty {
+            let address = value.map(|value| self.address(value).map(Box::new)).transpose()?;
+            let address = self.node(Kind::Block(code, address), ty.pointer(), span);
+            return Ok(self.dereference(address, ty));
+        }
+        Ok(self.node(Kind::Block(code, value.map(Box::new)), ty, span))
+    }
+
+    fn evaluate(&mut self, node: &Node<ast::Expression>) -> Result<()> {
+        let expression = self.expression(node)?;
+        self.emit(Instruction::Evaluate(expression));
+        Ok(())
+    }
+
+    fn named_label(&mut self, name: &str) -> usize {
+        let fresh = self.label();
+        let entry = self.function.labels.entry(name.into());
+        let index = entry.index();
+        entry.or_insert((fresh, None));
+        index
+    }
+
+    fn statement(&mut self, node: &Node<Statement>) -> Result<()> {
+        self.budget.check()?;
+        let span = self.span(node);
+        match &node.node {
+            Statement::Compound(items) => self.in_block(span, |checker| checker.items(items))?,
+            Statement::Expression(expression) => expression.iter().try_for_each(|node| self.evaluate(node))?,
+            Statement::Labeled(labeled) => {
+                self.labeled(&labeled.node.label)?;
+                self.statement(&labeled.node.statement)?;
+            }
+            Statement::If(branch) => {
+                let (then, otherwise, end) = (self.label(), self.label(), self.label());
+                let condition = self.condition(&branch.node.condition)?;
+                self.function
+                    .body
+                    .code
+                    .extend([Instruction::Branch(condition, then, otherwise), Instruction::Label(then)]);
+                self.statement(&branch.node.then_statement)?;
+                self.function.body.code.extend([Instruction::Goto(end), Instruction::Label(otherwise)]);
+                branch.node.else_statement.iter().try_for_each(|statement| self.statement(statement))?;
+                self.emit(Instruction::Label(end));
+            }
+            Statement::Switch(switch) => self.switch(&switch.node, span)?,
+            Statement::While(w) => self.repeat(Some(&w.node.expression), &w.node.statement, None, true, span)?,
+            Statement::DoWhile(w) => self.repeat(Some(&w.node.expression), &w.node.statement, None, false, span)?,
+            Statement::For(Node { node: each, .. }) => self.in_block(span, |checker| {
+                match &each.initializer.node {
+                    ForInitializer::Empty => {}
+                    ForInitializer::Expression(expression) => checker.evaluate(expression)?,
+                    ForInitializer::Declaration(declaration) => drop(checker.declaration(declaration)?),
+                    ForInitializer::StaticAssert(assertion) => checker.static_assertion(assertion)?,
+                }
+                checker.repeat(each.condition.as_deref(), &each.statement, each.step.as_deref(), true, span)
+            })?,
+            Statement::Goto(name) => {
+                let (label, refresh) = (self.named_label(&name.node.name), self.refresh());
+                self.function.jumps.push((self.point(span), label, refresh));
+                self.emit(Instruction::Goto(self.function.labels[label].0));
+            }
+            Statement::Break | Statement::Continue => {
+                let targets =
+                    if node.node == Statement::Break { &self.function.breaks } else { &self.function.continues };
+                let target = *targets.last().ok_or_else(|| self.error(span, "this is not inside a loop"))?;
+                self.emit(Instruction::Goto(target));
+            }
+            Statement::Return(value) => {
+                let value = value.as_ref().map(|value| self.value(value)).transpose()?;
+                self.return_statement(value, span)?;
+            }
+            Statement::Asm(_) => {
+                let refusal = self.node(Kind::Refuse("inline assembly is not supported".into()), Type::Void, span);
+                self.emit(Instruction::Evaluate(refusal));
+            }
+        }
+        Ok(())
+    }
+
+    fn return_statement(&mut self, value: Option<Expression>, span: Span) -> Result<()> {
+        let result = self.program.functions[self.function.id.0].signature.result.clone();
+        let value = match (value, self.function.result_address) {
+            (Some(value), Some(address)) => {
+                let address = self.place(address, span);
+                let place = self.dereference(address, result);
+                Some(self.assign(place, value, span)?)
+            }
+            (Some(value), None) if value.ty != Type::Void => Some(self.convert(value, &result)?),
+            (value, _) => value,
+        };
+        let (value, effects) =
+            if value.as_ref().is_some_and(|value| value.ty.is_scalar()) { (value, None) } else { (None, value) };
+        self.function
+            .body
+            .code
+            .extend(effects.map(Instruction::Evaluate).into_iter().chain([Instruction::Return(value, span)]));
+        Ok(())
+    }
+
+    fn labeled(&mut self, node: &Node<ast::Label>) -> Result<()> {
+        let (point, mut label) = (self.point(self.span(node)), self.label());
+        let range = match &node.node {
+            ast::Label::Identifier(name) => {
+                let index = self.named_label(&name.node.name);
+                if self.function.labels[index].1.replace(point).is_some() {
+                    return Err(self.error(point.span, "this label is defined twice"));
+                }
+                label = self.function.labels[index].0;
+                self.emit(Instruction::Label(label));
+                return Ok(());
+            }
+            ast::Label::Case(value) => self.constant_expression(value).map(|value| Some((value, value)))?,
+            ast::Label::CaseRange(range) => {
+                Some((self.constant_expression(&range.node.low)?, self.constant_expression(&range.node.high)?))
+            }
+            ast::Label::Default => None,
+        };
+        match (self.function.switches.last_mut(), range) {
+            (None, _) => return Err(self.error(point.span, "this is not inside a `switch`")),
+            (Some(switch), Some((low, high))) => switch.cases.push((low, high, label, point)),
+            (Some(switch), None) => switch.default = Some((label, point)),
+        }
+        self.emit(Instruction::Label(label));
+        Ok(())
+    }
+
+    fn repeat(
+        &mut self,
+        condition: Option<&Node<ast::Expression>>,
+        body: &Node<Statement>,
+        step: Option<&Node<ast::Expression>>,
+        tests_first: bool,
+        span: Span,
+    ) -> Result<()> {
+        let (test, start, next, end) = (self.label(), self.label(), self.label(), self.label());
+        self.function.body.cycles.push(Span {
+            start: condition.map_or(span.start, |c| self.span(c).start.min(self.span(body).start)),
+            ..span
+        });
+        if !tests_first {
+            self.emit(Instruction::Goto(start));
+        }
+        self.function
+            .body
+            .code
+            .extend([Instruction::Label(test), Instruction::LoopHead(span, self.function.innermost)]);
+        if let Some(condition) = condition {
+            let condition = self.condition(condition)?;
+            self.emit(Instruction::Branch(condition, start, end));
+        }
+        self.emit(Instruction::Label(start));
+        self.function.breaks.push(end);
+        self.function.continues.push(next);
+        self.statement(body)?;
+        self.function.breaks.pop();
+        self.function.continues.pop();
+        self.emit(Instruction::Label(next));
+        step.iter().try_for_each(|step| self.evaluate(step))?;
+        self.function.body.code.extend([Instruction::Goto(test), Instruction::Label(end)]);
+        Ok(())
+    }
+
+    /// The tests come after the body, when its cases are known.
+    fn switch(&mut self, switch: &ast::SwitchStatement, span: Span) -> Result<()> {
+        let (dispatch, end) = (self.label(), self.label());
+        let value = self.value(&switch.expression)?;
+        if !value.ty.is_integer() {
+            return Err(self.error(value.span, "a `switch` needs an integer"));
+        }
+        let ty = value.ty.promoted();
+        let (mut value, mut steps) = (self.convert(value, &ty)?, Vec::new());
+        if value.has_effects {
+            value = self.keep(value, &mut steps);
+        }
+        self.function.body.code.extend(steps.into_iter().map(Instruction::Evaluate));
+        let (from, refresh) = (self.point(span), self.refresh());
+        self.emit(Instruction::Goto(dispatch));
+        self.function.switches.push(Switch::default());
+        self.function.breaks.push(end);
+        self.statement(&switch.statement)?;
+        self.function.breaks.pop();
+        let Switch { cases, default } = self.function.switches.pop().unwrap_or_default();
+        self.function.body.code.extend([Instruction::Goto(end), Instruction::Label(dispatch)]);
+        for (low, high, label, to) in cases {
+            let mut compare = |operator, bound| {
+                let bound = self.integer(bound, ty.clone(), to.span);
+                self.binary(operator, value.clone(), bound, to.span)
+            };
+            let test = if low == high {
+                compare(Operator::Equal, low)?
+            } else {
+                let both = Kind::And(
+                    compare(Operator::GreaterOrEqual, low)?.into(),
+                    compare(Operator::LessOrEqual, high)?.into(),
+                );
+                self.node(both, Type::Bool, to.span)
+            };
+            let next = self.label();
+            self.function.body.code.extend([Instruction::Branch(test, label, next), Instruction::Label(next)]);
+            self.bypass(from, to, refresh);
+        }
+        if let Some((label, to)) = default {
+            self.emit(Instruction::Goto(label));
+            self.bypass(from, to, refresh);
+        }
+        self.emit(Instruction::Label(end));
+        Ok(())
+    }
+}

@@ -1,0 +1,62 @@
+//! Functions with `...`: the caller lays the further arguments out in memory, and a `va_list` points into them.
+
+use theta_core::Result;
+use theta_core::syntax::Span;
+
+use super::Checker;
+use crate::c::tree::{Expression, Kind, Operator, Reach};
+use crate::c::types::{Float, Length, Type};
+
+/// Each argument takes a multiple of this many bytes.
+const SLOT_BYTES: u64 = 16;
+
+impl Checker<'_> {
+    fn slot_size(&self, ty: &Type, span: Span) -> Result<u64> {
+        Ok(self.size_of(ty, span)?.next_multiple_of(SLOT_BYTES))
+    }
+
+    /// Stores the promoted arguments, and gives their address.
+    pub(super) fn pack_arguments(&mut self, arguments: Vec<Expression>, span: Span) -> Result<Expression> {
+        let sizes = arguments.iter().map(|argument| self.slot_size(&argument.ty, span)).collect::<Result<Vec<_>>>()?;
+        let mut offset = sizes.iter().sum();
+        let buffer = self.temporary(Type::Array(Type::CHAR.into(), Length::Fixed(offset)));
+        let buffer = self.place(buffer, span);
+        let (start, mut steps) = (self.decay(buffer)?, Vec::new());
+        for (argument, size) in arguments.into_iter().zip(sizes).rev() {
+            offset -= size;
+            let ty = if argument.ty == Type::Float(Float::Single) { Type::DOUBLE } else { argument.ty.promoted() };
+            let place = self.at_offset(start.clone(), offset, ty, Reach::Any);
+            steps.push(self.assign(place, argument, span)?);
+        }
+        steps.push(start);
+        Ok(self.sequence(steps, span))
+    }
+
+    /// `va_start` or `va_copy`, with its two arguments.
+    pub(super) fn start_arguments(
+        &mut self,
+        mut arguments: Vec<Expression>,
+        copies: bool,
+        span: Span,
+    ) -> Result<Expression> {
+        let start = match self.function.further_arguments {
+            _ if copies => arguments.remove(1),
+            Some(further) => self.place(further, span),
+            None => return Err(self.error(span, "this function does not take `...`")),
+        };
+        self.assign(arguments.remove(0), start, span)
+    }
+
+    /// `va_arg`.
+    pub(super) fn next_argument(&mut self, list: Expression, ty: Type, span: Span) -> Result<Expression> {
+        if list.ty != Type::CHAR.pointer() {
+            return Err(self.error(list.span, "this is not a `va_list`"));
+        }
+        let size = self.integer(self.slot_size(&ty, span)?.into(), self.size_type(), span);
+        let mut step = self.update(Operator::Add, list, size, span)?;
+        if let Kind::Assign { yields_old, .. } = &mut step.kind {
+            *yields_old = true;
+        }
+        Ok(self.dereference(step, ty))
+    }
+}

@@ -1,0 +1,9 @@
+//! From files to a syntax tree.
+
+mod parse;
+mod preprocess;
+mod task;
+
+pub(super) use parse::{OMITTED, Unit, parse};
+pub(super) use preprocess::{Flags, Text, preprocess};
+pub(super) use task::{Specification, Task, Violation};

@@ -1,0 +1,294 @@
+//! Lowers expressions: their effects become steps, from left to right, and their values become terms.
+
+use theta_core::Result;
+use theta_core::automaton::Statement;
+use theta_core::expr::{Expr, Var};
+use theta_core::syntax::Span;
+
+use super::access::Location;
+use super::graph::{ERROR, Place, Wording};
+use super::{Lowerer, MAX_DEPTH, MAX_EDGES, Note};
+use crate::c::memory::Object;
+use crate::c::operators;
+use crate::c::tree::{Expression, Kind, Operator, Unary};
+use crate::c::types::Type;
+
+impl Lowerer<'_> {
+    /// Lowers an expression whose value is not used.
+    pub(super) fn discard(&mut self, expression: &Expression) -> Result<()> {
+        match &expression.kind {
+            _ if !expression.has_effects || self.at.is_none() => Ok(()),
+            Kind::Sequence(items) => items.iter().try_for_each(|item| self.discard(item)),
+            Kind::Dereference(inner) | Kind::Unary(Unary::Convert, inner) => self.discard(inner),
+            Kind::Assign { place, value, .. } => self.assign(place, value, None, expression.span).map(drop),
+            Kind::Call(..) => self.call(expression, None).map(drop),
+            Kind::Arbitrary(None) => Ok(()),
+            Kind::And(..) | Kind::Or(..) => {
+                let end = self.graph.place();
+                self.branch(expression, end, end)?;
+                self.at = self.graph.if_reached(end);
+                Ok(())
+            }
+            _ => self.value(expression).map(drop),
+        }
+    }
+
+    /// Lowers an expression whose value goes straight into a variable, without a temporary.
+    pub(super) fn value_into(&mut self, expression: &Expression, target: Var, span: Span) -> Result<Expr> {
+        match &expression.kind {
+            Kind::Call(..) => self.call(expression, Some(target)),
+            Kind::Arbitrary(function) => {
+                self.notes.push(function.map_or(Note::Indeterminate, Note::Input));
+                self.emit(vec![Statement::Havoc(target)], expression.span);
+                Ok(target.expr())
+            }
+            Kind::Sequence(items) if !items.is_empty() => {
+                items[..items.len() - 1].iter().try_for_each(|item| self.discard(item))?;
+                self.value_into(&items[items.len() - 1], target, span)
+            }
+            Kind::Unary(Unary::Convert, inner) if self.sort(&inner.ty) == target.sort() => {
+                self.value_into(inner, target, span)
+            }
+            _ => {
+                let value = self.value(expression)?;
+                self.emit(vec![Statement::Assign(target, value)], span);
+                Ok(if value.value().is_some() { value } else { target.expr() })
+            }
+        }
+    }
+
+    /// Leaves the current place for one of two, as a condition says.
+    pub(super) fn branch(&mut self, condition: &Expression, then: Place, otherwise: Place) -> Result<()> {
+        match &condition.kind {
+            Kind::Unary(Unary::Not, inner) if inner.has_effects => self.branch(inner, otherwise, then),
+            Kind::And(left, right) | Kind::Or(left, right) if right.has_effects => {
+                let undecided = self.graph.place();
+                let (on_true, on_false) =
+                    if let Kind::And(..) = condition.kind { (undecided, otherwise) } else { (then, undecided) };
+                self.branch(left, on_true, on_false)?;
+                self.at = self.graph.if_reached(undecided);
+                self.branch(right, then, otherwise)
+            }
+            _ => {
+                let formula = self.value(condition)?;
+                self.fork(formula, then, otherwise, condition.span);
+                Ok(())
+            }
+        }
+    }
+
+    /// A term that keeps this one's present value while other functions run.
+    pub(super) fn hold(&mut self, value: Expr, signed: bool, span: Span) -> Expr {
+        if value.vars().iter().all(|var| self.private.contains(var)) {
+            value
+        } else {
+            self.snapshot(value, signed, span)
+        }
+    }
+
+    /// A term that keeps this one's present value whatever is assigned.
+    pub(super) fn snapshot(&mut self, value: Expr, signed: bool, span: Span) -> Expr {
+        if value.value().is_some() {
+            return value;
+        }
+        let temporary = self.temporary(value.sort(), signed);
+        self.emit(vec![Statement::Assign(temporary, value)], span);
+        temporary.expr()
+    }
+
+    /// The value of an expression, which must outlast the effects of the one evaluated after it.
+    pub(super) fn value_before(&mut self, expression: &Expression, effects_follow: bool) -> Result<Expr> {
+        let value = self.value(expression)?;
+        Ok(if effects_follow { self.hold(value, expression.ty.is_signed(), expression.span) } else { value })
+    }
+
+    pub(super) fn value(&mut self, expression: &Expression) -> Result<Expr> {
+        if self.at.is_none() {
+            return Ok(Expr::zero(self.sort(&expression.ty)));
+        }
+        if self.graph.steps.len() > MAX_EDGES {
+            let message = format!("with its calls inlined, the program is past the limit of {MAX_EDGES} steps");
+            return Err(self.text.error(expression.span, message));
+        }
+        if self.depth > MAX_DEPTH {
+            let message = format!("calls and expressions are nested deeper than the limit of {MAX_DEPTH} levels");
+            return Err(self.text.error(expression.span, message));
+        }
+        self.depth += 1;
+        let value = self.evaluate(expression);
+        self.depth -= 1;
+        value
+    }
+
+    fn evaluate(&mut self, expression: &Expression) -> Result<Expr> {
+        let (ty, span, sort) = (&expression.ty, expression.span, self.sort(&expression.ty));
+        let nothing = Expr::zero(sort);
+        Ok(match &expression.kind {
+            Kind::Variable(_) | Kind::Dereference(_) if !ty.is_scalar() => {
+                self.discard(expression).map(|()| nothing)?
+            }
+            Kind::Variable(_) | Kind::Dereference(_) | Kind::Bits(..) => {
+                let location = self.locate(expression)?;
+                self.read(&location, span)?
+            }
+            Kind::Old => match self.assigned.last().cloned() {
+                Some(location) => self.read(&location, span)?,
+                None => nothing,
+            },
+            Kind::Constant(bits) => operators::literal(*bits, sort),
+            Kind::Address(id) => self.address_of(*id),
+            Kind::Function(id) => self.word(self.memory.objects[&Object::Function(*id)].bases[0]),
+            Kind::Offset { .. } => self.address(expression)?.term(),
+            Kind::Unary(operator, operand) => {
+                let value = self.value(operand)?;
+                if *operator == Unary::Negate && ty.is_signed() {
+                    self.guard(Operator::Subtract, nothing, value, true, span);
+                } else if operand.ty.is_float() && matches!(ty, Type::Integer(_)) {
+                    self.notes.push(Note::FloatConversion);
+                }
+                operators::unary(*operator, value, &operand.ty, ty, self.model)
+            }
+            Kind::Binary(operator, left, right) => {
+                // The old value of a compound assignment is read after its other operand has had its effects.
+                let is_old = |e: &Expression| matches!(e.kind, Kind::Old);
+                let reads_late =
+                    is_old(left) || matches!(&left.kind, Kind::Unary(Unary::Convert, inner) if is_old(inner));
+                let (first, second) = (self.value_before(left, right.has_effects && !reads_late)?, self.value(right)?);
+                if left.ty.is_integer() {
+                    self.guard(*operator, first, second, left.ty.is_signed(), span);
+                }
+                operators::binary(*operator, first, second, left.ty.is_signed())
+            }
+            Kind::And(left, right) if !right.has_effects => self.value(left)?.and(self.value(right)?),
+            Kind::Or(left, right) if !right.has_effects => self.value(left)?.or(self.value(right)?),
+            Kind::And(..) | Kind::Or(..) => {
+                let result = self.temporary(sort, false);
+                self.choose(expression, |this, truth| {
+                    this.emit(vec![Statement::Assign(result, Expr::bool(truth))], span);
+                    Ok(())
+                })?;
+                result.expr()
+            }
+            Kind::Conditional(condition, then, otherwise) if !then.has_effects && !otherwise.has_effects => {
+                self.value(condition)?.ite(self.value(then)?, self.value(otherwise)?)
+            }
+            Kind::Conditional(condition, then, otherwise) => {
+                let result = ty.is_scalar().then(|| self.temporary(sort, ty.is_signed()));
+                self.choose(condition, |this, truth| match (if truth { then } else { otherwise }, result) {
+                    (arm, Some(result)) => this.value_into(arm, result, arm.span).map(drop),
+                    (arm, None) => this.discard(arm),
+                })?;
+                result.map_or(nothing, Var::expr)
+            }
+            Kind::Sequence(items) => {
+                let Some((last, rest)) = items.split_last() else { return Ok(nothing) };
+                rest.iter().try_for_each(|item| self.discard(item))?;
+                self.value(last)?
+            }
+            Kind::Assign { place, value, yields_old } => self.assign(place, value, Some(*yields_old), span)?,
+            Kind::Call(..) | Kind::Arbitrary(_) if ty.is_scalar() => {
+                let result = self.temporary(sort, ty.is_signed());
+                self.value_into(expression, result, span)?
+            }
+            Kind::Call(..) => self.call(expression, None)?,
+            Kind::Arbitrary(function) => {
+                self.notes.extend(function.map(Note::Bodiless));
+                self.emit(Vec::new(), span);
+                nothing
+            }
+            Kind::Block(code, value) => {
+                self.run(code)?;
+                value.as_ref().map_or(Ok(nothing), |value| self.value(value))?
+            }
+            Kind::Allocate { size, zeroed } => {
+                let size = self.value(size)?;
+                self.allocate(expression.id, size, *zeroed, span)?
+            }
+            Kind::Reset { variable, zeroed } => {
+                let is_first = !zeroed && self.memory.first_resets.contains(&expression.id);
+                self.reset(*variable, *zeroed, is_first, span).map(|()| nothing)?
+            }
+            Kind::Clobber(pointer) => {
+                let pointer = self.value(pointer)?;
+                self.clobber(expression.id, pointer, span).map(|()| nothing)?
+            }
+            Kind::Assume(condition) => {
+                let formula = self.value(condition)?;
+                self.assume(formula, span);
+                nothing
+            }
+            Kind::Violate => {
+                self.edge(ERROR, Vec::new(), span, Wording::Text);
+                self.at = None;
+                nothing
+            }
+            Kind::Refuse(message) => return Err(self.text.error(span, message)),
+        })
+    }
+
+    /// Lowers `arm` for each outcome of a condition, and goes on after both.
+    fn choose(&mut self, condition: &Expression, mut arm: impl FnMut(&mut Self, bool) -> Result<()>) -> Result<()> {
+        let (then, otherwise, end) = (self.graph.place(), self.graph.place(), self.graph.place());
+        self.branch(condition, then, otherwise)?;
+        for (place, truth) in [(then, true), (otherwise, false)] {
+            self.at = self.graph.if_reached(place);
+            arm(self, truth)?;
+            self.goto(end);
+        }
+        self.at = self.graph.if_reached(end);
+        Ok(())
+    }
+
+    /// Deals with the operands for which C does not define an integer operation.
+    fn guard(&mut self, operator: Operator, left: Expr, right: Expr, signed: bool, span: Span) {
+        use Operator::{Add, Divide, Multiply, Remainder, ShiftLeft, ShiftRight, Subtract};
+        if matches!(operator, Divide | Remainder) {
+            let is_defined = !right.equals(Expr::zero(right.sort()));
+            self.notes.extend((!is_defined.is_true()).then_some(Note::Division));
+            self.assume(is_defined, span);
+        }
+        let is_in_range = operators::number(right, false).is_some_and(|count| count < left.sort().width().into());
+        if matches!(operator, ShiftLeft | ShiftRight) && !is_in_range {
+            self.notes.push(Note::Shift);
+        }
+        if !signed || !matches!(operator, Add | Subtract | Multiply | Divide | Remainder | ShiftLeft) {
+            return;
+        }
+        if self.checks_overflow {
+            let overflows = operators::overflows(operator, left, right);
+            self.edge(ERROR, vec![Statement::Assume(overflows)], span, Wording::Overflow);
+            self.assume(!overflows, span);
+        } else {
+            self.notes.push(Note::Wraps(operator, left, right));
+        }
+    }
+
+    /// Lowers an assignment. Its value is the old one or the new one as `yields_old` says, if it is used at all.
+    fn assign(&mut self, place: &Expression, value: &Expression, yields_old: Option<bool>, span: Span) -> Result<Expr> {
+        let signed = place.ty.is_signed();
+        let mut location = self.locate(place)?;
+        if value.has_effects {
+            location.map_address(&mut |term| self.hold(term, false, span));
+        }
+        let mut result = Expr::zero(self.sort(&place.ty));
+        if yields_old == Some(true) {
+            let old = self.read(&location, span)?;
+            result = self.snapshot(old, signed, span);
+        }
+        self.assigned.push(location.clone());
+        let new = match location {
+            Location::Register(var) => self.value_into(value, var, span)?,
+            _ => {
+                let mut new = self.value(value)?;
+                if yields_old == Some(false) {
+                    new = self.snapshot(location.as_stored(new), signed, span);
+                }
+                let statements = self.write(&location, new, span)?;
+                self.emit(statements, span);
+                new
+            }
+        };
+        self.assigned.pop();
+        Ok(if yields_old == Some(false) { new } else { result })
+    }
+}

@@ -1,0 +1,173 @@
+//! The automaton under construction: places that jumps merge, variables with unique names, and what each edge
+//! means in C.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use theta_core::automaton::{Automaton, Edge, EdgeId, LocationId, Statement};
+use theta_core::expr::{Expr, Sort, Var};
+use theta_core::syntax::Span;
+
+use crate::c::input::Text;
+use crate::c::partition::Partition;
+use crate::c::tree::{FunctionId, Operator, VariableId};
+use crate::c::types::Type;
+
+/// A location, until jumps have been merged away.
+pub(super) type Place = usize;
+
+pub(super) const START: Place = 0;
+pub(super) const ERROR: Place = 1;
+
+/// Something that an edge takes for granted, or takes from outside.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Note {
+    /// The edge's havoc is the result of this function, which has no body.
+    Input(FunctionId),
+    /// A function without a body is called.
+    Bodiless(FunctionId),
+    /// The edge's havoc is a value that the program never set.
+    Indeterminate,
+    /// This signed operation wraps around if it overflows.
+    Wraps(Operator, Expr, Expr),
+    Division,
+    Shift,
+    FloatConversion,
+    Access,
+    OutsidePointer,
+    Allocation,
+}
+
+/// What an edge is called, given the text at its span.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wording {
+    Text,
+    Holds,
+    Fails,
+    Overflow,
+    Return,
+}
+
+pub(super) struct Step {
+    pub from: Place,
+    pub to: Place,
+    pub statements: Vec<Statement>,
+    pub span: Span,
+    pub wording: Wording,
+    pub notes: Vec<Note>,
+}
+
+/// What a variable of the automaton is in C.
+pub(crate) struct Meaning {
+    /// A C expression for it, valid where `owner` is in scope.
+    pub text: String,
+    /// Its type, or that of its elements if it is an array.
+    pub ty: Type,
+    pub owner: Option<VariableId>,
+}
+
+/// One copy of the head of a loop statement.
+pub(crate) struct Loop<L = LocationId> {
+    pub location: L,
+    pub span: Span,
+    pub function: FunctionId,
+    /// The innermost local in scope.
+    pub innermost: Option<VariableId>,
+    /// Which copy of its function's variables is in use there.
+    pub copy: u32,
+}
+
+/// A program as an automaton, with the way back to its text.
+pub(crate) struct Lowered {
+    pub automaton: Automaton,
+    /// By edge.
+    pub spans: Vec<Span>,
+    pub notes: IndexMap<EdgeId, Vec<Note>>,
+    pub loops: Vec<Loop>,
+    /// The variables that stand for something that the program names, and which copy of it they are.
+    pub meanings: FxHashMap<Var, (Meaning, u32)>,
+}
+
+pub(super) struct Graph {
+    places: Partition,
+    reached: Vec<bool>,
+    pub steps: Vec<Step>,
+    pub loops: Vec<Loop<Place>>,
+    pub meanings: FxHashMap<Var, (Meaning, u32)>,
+    names: FxHashMap<String, u32>,
+    signed: FxHashSet<Var>,
+}
+
+impl Graph {
+    pub fn new() -> Self {
+        Graph {
+            places: Partition::with_size(2),
+            reached: vec![true; 2],
+            steps: Vec::new(),
+            loops: Vec::new(),
+            meanings: FxHashMap::default(),
+            names: FxHashMap::default(),
+            signed: FxHashSet::default(),
+        }
+    }
+
+    pub fn place(&mut self) -> Place {
+        self.reached.push(false);
+        self.places.add()
+    }
+
+    /// The place, if anything leads to it.
+    pub fn if_reached(&self, place: Place) -> Option<Place> {
+        self.reached[place].then_some(place)
+    }
+
+    /// Makes a place that nothing leaves yet the same as another.
+    pub fn merge(&mut self, place: Place, into: Place) {
+        self.reached[into] = true;
+        self.places.merge(place, into);
+    }
+
+    pub fn add(&mut self, step: Step) {
+        self.reached[step.to] = true;
+        self.steps.push(step);
+    }
+
+    /// A new variable, numbered if its name is taken.
+    pub fn variable(&mut self, name: String, sort: Sort, signed: bool) -> Var {
+        let uses = self.names.entry(name.clone()).or_default();
+        *uses += 1;
+        let var = Var::new(if *uses == 1 { name } else { format!("{name}#{uses}") }, sort);
+        self.signed.extend(signed.then_some(var));
+        var
+    }
+
+    pub fn finish(mut self, text: &Text) -> Lowered {
+        let mut automaton = Automaton::default();
+        let mut locations = vec![None; self.reached.len()];
+        (locations[START], locations[ERROR]) = (Some(LocationId::INITIAL), Some(LocationId::ERROR));
+        let (mut spans, mut notes) = (Vec::new(), IndexMap::new());
+        for step in self.steps {
+            let [source, target] = [step.from, step.to].map(|place| {
+                let name = |automaton: &Automaton| format!("L{}", automaton.locations().len());
+                *locations[self.places.find(place)].get_or_insert_with(|| automaton.add_location(name(&automaton)))
+            });
+            let quote = text.quote(step.span);
+            let label = match step.wording {
+                Wording::Text => quote,
+                Wording::Holds => format!("[{quote}]"),
+                Wording::Fails => format!("[!({quote})]"),
+                Wording::Overflow => format!("{quote} overflows"),
+                Wording::Return => format!("{quote} returns"),
+            };
+            let edge = automaton
+                .add_edge(Edge::new(source, target, step.statements).labelled(label).at(text.position(step.span)));
+            spans.push(step.span);
+            notes.extend((!step.notes.is_empty()).then_some((edge, step.notes)));
+        }
+        self.signed.iter().for_each(|var| automaton.mark_signed(*var));
+        let place = |Loop { location, span, function, innermost, copy }| {
+            Some(Loop { location: locations[self.places.find(location)]?, span, function, innermost, copy })
+        };
+        let loops = self.loops.into_iter().filter_map(place).collect();
+        Lowered { automaton, spans, notes, loops, meanings: self.meanings }
+    }
+}

@@ -1,0 +1,227 @@
+//! Allocates whole objects, and makes them zero or arbitrary.
+
+use indexmap::IndexSet;
+use theta_core::Result;
+use theta_core::automaton::Statement;
+use theta_core::expr::{Expr, Op, Sort};
+use theta_core::syntax::Span;
+
+use super::access::{Address, from_bits};
+use super::{Lowerer, Note};
+use crate::c::memory::{Object, Slot};
+use crate::c::tree::{Storage, VariableId};
+
+/// The most cells of an array that are filled without a loop.
+const MAX_UNROLLED: u64 = 64;
+
+/// Allocated blocks start at multiples of this.
+const ALIGNMENT: u8 = 16;
+
+/// What an object is filled with.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fill<'a> {
+    Zero,
+    Arbitrary,
+    Bytes(&'a [u8]),
+}
+
+impl Lowerer<'_> {
+    /// The statements that give memory its state at the start.
+    pub(super) fn clear_regions(&self) -> Vec<Statement> {
+        let regions = &self.memory.regions;
+        let arrays = (0..regions.len()).filter_map(|region| Some((region, *self.cells.arrays.get(&region)?)));
+        let scalars = self
+            .cells
+            .scalars
+            .iter()
+            .filter(|((_, address), _)| *address != 0)
+            .map(|((region, _), var)| (*region, *var));
+        let cleared = arrays.chain(scalars).filter(|(region, _)| regions[*region].starts_zeroed);
+        let heap = self.cells.heap.map(|heap| Statement::Assign(heap, self.word(self.memory.heap_start)));
+        cleared.map(|(_, var)| Statement::Assign(var, Expr::zero(var.sort()))).chain(heap).collect()
+    }
+
+    /// The address of a new block. No address is ever used twice, so the block holds what it held at the start.
+    pub(super) fn fresh_block(&mut self, size: Expr, span: Span) -> Expr {
+        let sort = size.sort();
+        let heap = *self.cells.heap.get_or_insert_with(|| self.graph.variable("$heap".into(), sort, false));
+        let block = self.temporary(sort, false);
+        let half = 1_i128 << (sort.width() - 1);
+        // The lower bound always holds, and saying so spares the engines an invariant.
+        let has_room = Expr::all([
+            self.word(self.memory.heap_start).bv_leq(heap.expr(), false),
+            heap.expr().bv_leq(self.word(half - 64), false),
+            size.bv_lt(self.word(half), false),
+        ]);
+        let room = (size.binary(Op::BvUdiv, self.word(ALIGNMENT)) + self.word(1)) * self.word(ALIGNMENT);
+        self.notes.push(Note::Allocation);
+        let take = [Statement::Assign(block, heap.expr()), Statement::Assign(heap, heap.expr() + room)];
+        self.emit([Statement::Assume(has_room)].into_iter().chain(take).collect(), span);
+        block.expr()
+    }
+
+    pub(super) fn allocate(&mut self, site: u32, size: Expr, zeroed: bool, span: Span) -> Result<Expr> {
+        let (object, bases) = (Object::Heap(site), &self.memory.objects[&Object::Heap(site)].bases);
+        let size = if zeroed { self.snapshot(size, false, span) } else { size };
+        let block = if bases.is_empty() {
+            self.fresh_block(size, span)
+        } else {
+            let copy = self.allocated.entry(site).or_default();
+            let base = *bases.get(*copy).ok_or_else(|| theta_core::Error::internal("an allocation ran too often"))?;
+            *copy += 1;
+            self.notes.push(Note::Allocation);
+            self.word(base)
+        };
+        if zeroed {
+            self.fill(object, block, Some(size), Fill::Zero, true, span)?;
+        }
+        Ok(block)
+    }
+
+    pub(super) fn reset(&mut self, id: VariableId, zeroed: bool, is_untouched: bool, span: Span) -> Result<()> {
+        if self.program.variables[id.0].in_memory {
+            if self.memory.objects.contains_key(&Object::Variable(id)) {
+                let (base, fill) = (self.address_of(id), if zeroed { Fill::Zero } else { Fill::Arbitrary });
+                self.fill(Object::Variable(id), base, None, fill, is_untouched, span)?;
+            }
+            return Ok(());
+        }
+        let var = self.register(id);
+        self.emit(
+            vec![if zeroed { Statement::Assign(var, Expr::zero(var.sort())) } else { Statement::Havoc(var) }],
+            span,
+        );
+        Ok(())
+    }
+
+    /// Makes arbitrary whichever object a pointer points into. For allocated blocks, whose bounds are not kept, that
+    /// is every region in which they lie.
+    pub(super) fn clobber(&mut self, site: u32, pointer: Expr, span: Span) -> Result<()> {
+        for &object in &self.memory.targets[&site] {
+            let placement = &self.memory.objects[&object];
+            if matches!(object, Object::Variable(id) if matches!(self.program.variables[id.0].storage, Storage::Literal(_)))
+            {
+                continue;
+            }
+            if placement.bases.is_empty() && !placement.slots.is_empty() {
+                let havocs = placement.slots.keys().map(|&region| Statement::Havoc(self.array(region))).collect();
+                self.notes.push(Note::Indeterminate);
+                self.emit(havocs, span);
+            }
+            for &base in placement.bases.iter().filter(|_| !placement.slots.is_empty()) {
+                let (inside, end) = (self.graph.place(), self.graph.place());
+                let is_inside = (pointer - self.word(base)).bv_leq(self.word(placement.size.unwrap_or(1 << 20)), false);
+                self.fork(is_inside, inside, end, span);
+                self.at = self.graph.if_reached(inside);
+                self.notes.push(Note::Indeterminate);
+                self.fill(object, self.word(base), None, Fill::Arbitrary, false, span)?;
+                self.goto(end);
+                self.at = self.graph.if_reached(end);
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills the cells of an object that the program can access. If it `is_untouched`, it holds what its regions held
+    /// at the start. `size` is needed if the object's is not fixed.
+    pub(super) fn fill(
+        &mut self,
+        object: Object,
+        base: Expr,
+        size: Option<Expr>,
+        fill: Fill,
+        is_untouched: bool,
+        span: Span,
+    ) -> Result<()> {
+        let placement = &self.memory.objects[&object];
+        let mut statements = Vec::new();
+        for (&number, slots) in &placement.slots {
+            self.budget.check()?;
+            let region = &self.memory.regions[number];
+            if is_untouched && fill == if region.starts_zeroed { Fill::Zero } else { Fill::Arbitrary } {
+                continue;
+            }
+            if region.is_array && self.sole_base(number).is_some() && !matches!(fill, Fill::Bytes(_)) {
+                let array = self.array(number);
+                let zero = Statement::Assign(array, Expr::zero(array.sort()));
+                statements.push(if fill == Fill::Zero { zero } else { Statement::Havoc(array) });
+                continue;
+            }
+            let is_short = |slot: &&Slot| {
+                !region.is_array
+                    || matches!(fill, Fill::Bytes(_))
+                    || (placement.size.is_some() && slot.offsets.count() <= MAX_UNROLLED)
+            };
+            let (short, long): (Vec<&Slot>, Vec<_>) = slots.iter().partition(is_short);
+            let cells = |slot: &Slot| (0..i64::from(slot.width)).step_by(region.unit.into());
+            let offsets = short
+                .into_iter()
+                .flat_map(|slot| slot.offsets.iter().flat_map(|at| cells(slot).map(move |cell| at + cell)));
+            for offset in offsets.collect::<IndexSet<_>>() {
+                let address = Address::from(base).plus(self.word(offset), 1);
+                self.fill_cell(number, object, &address, offset, fill, &mut statements);
+            }
+            for slot in long {
+                let position = self.temporary(base.sort(), false);
+                self.emit(vec![Statement::Assign(position, self.word(slot.offsets.low))], span);
+                let (head, body, end) = (self.graph.place(), self.graph.place(), self.graph.place());
+                let limit = match placement.size {
+                    Some(_) => self.word(slot.offsets.high + 1),
+                    None => size.unwrap_or(self.word(1 << 20)),
+                };
+                self.goto(head);
+                self.at = self.graph.if_reached(head);
+                self.fork(position.expr().bv_lt(limit, false), body, end, span);
+                self.at = self.graph.if_reached(body);
+                let mut turn = Vec::new();
+                for cell in cells(slot) {
+                    let address = Address::from(base).plus(position.expr(), 1).plus(self.word(cell), 1);
+                    self.fill_cell(number, object, &address, 0, fill, &mut turn);
+                }
+                let next =
+                    if slot.offsets.stride == 0 { limit } else { position.expr() + self.word(slot.offsets.stride) };
+                turn.push(Statement::Assign(position, next));
+                self.emit(turn, span);
+                self.goto(head);
+                self.at = self.graph.if_reached(end);
+            }
+        }
+        if !statements.is_empty() {
+            self.emit(statements, span);
+        }
+        Ok(())
+    }
+
+    fn fill_cell(
+        &mut self,
+        number: usize,
+        object: Object,
+        address: &Address,
+        offset: i64,
+        fill: Fill,
+        into: &mut Vec<Statement>,
+    ) {
+        let (region, sort) = (&self.memory.regions[number], self.cell_sort(number));
+        let value = match fill {
+            Fill::Zero => Some(Expr::zero(sort)),
+            Fill::Arbitrary => None,
+            Fill::Bytes(bytes) => {
+                let own = bytes.iter().skip(offset as usize).take(region.unit.into());
+                let bits = own.rev().fold(0, |high, &byte| high << 8 | u128::from(byte));
+                Some(from_bits(Expr::bv(bits, 8 * u32::from(region.unit)), sort))
+            }
+        };
+        if !region.is_array {
+            let at = crate::c::operators::number(address.term(), false).unwrap_or(0) as u64;
+            let var = self.cell(number, at, object, offset);
+            return into.push(value.map_or(Statement::Havoc(var), |value| Statement::Assign(var, value)));
+        }
+        let value = value.unwrap_or_else(|| {
+            let any = self.temporary(sort, matches!(sort, Sort::BitVec(_)));
+            into.push(Statement::Havoc(any));
+            any.expr()
+        });
+        let array = self.array(number);
+        into.push(Statement::Assign(array, array.expr().store(self.index(number, address), value)));
+    }
+}

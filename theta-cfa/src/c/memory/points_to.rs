@@ -1,0 +1,433 @@
+//! Finds what each access and call may reach: an inclusion-based analysis (Andersen, PhD thesis, 1994) that tracks
+//! offsets, follows pointers through integers and bytes, and discovers the call graph as it goes.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use theta_core::syntax::Span;
+use theta_core::{Budget, Result};
+
+use super::offsets::{Offsets, Slot, Slots};
+use crate::c::operators;
+use crate::c::tree::{Expression, FunctionId, Instruction, Kind, Operator, Program, Reach, Storage, Unary, VariableId};
+use crate::c::types::Type;
+
+/// How often a pointer's offsets in one object may grow before their bounds are dropped.
+const WIDENING_DELAY: u8 = 12;
+
+/// Something that a pointer can point into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Object {
+    Variable(VariableId),
+    /// Everything that the allocation with this expression id returns.
+    Heap(u32),
+    Function(FunctionId),
+    /// All memory that the program did not create.
+    Outside,
+}
+
+/// Where a pointer may point.
+type Targets = Vec<(Object, Offsets)>;
+
+/// A set of pointer values, as an index.
+type Node = usize;
+
+/// An expression that the analysis reached, and whether it can run more than once in a call of its function.
+#[derive(Clone, Copy)]
+pub(super) struct Site {
+    pub function: FunctionId,
+    pub repeats: bool,
+}
+
+pub(super) struct Allocation {
+    pub site: Site,
+    pub size: Option<u64>,
+    pub zeroed: bool,
+}
+
+/// A use of a pointer.
+#[derive(Clone)]
+enum Use {
+    Flow(Node, Offsets),
+    Load(Node, u8),
+    Store(Node, u8),
+    Call(usize),
+    Clobber,
+}
+
+struct Call {
+    site: Site,
+    arguments: Vec<Node>,
+    result: Node,
+    callees: IndexSet<FunctionId>,
+}
+
+#[derive(Default)]
+struct Pointers {
+    targets: BTreeMap<Object, (Offsets, u8)>,
+    /// The targets that changed since the uses last saw them.
+    changed: Vec<Object>,
+    uses: Vec<Use>,
+}
+
+/// What the analysis found. The keys are expression ids.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub objects: IndexSet<Object>,
+    pub accesses: Vec<(u32, Type, Targets)>,
+    /// The targets of each called or clobbered pointer.
+    pub targets: FxHashMap<u32, Vec<Object>>,
+    pub calls: Vec<(Site, FunctionId)>,
+    pub allocations: IndexMap<u32, Allocation, FxBuildHasher>,
+    pub resets: FxHashMap<u32, Site>,
+    /// The objects that a function without a body may write.
+    pub clobbered: FxHashSet<Object>,
+}
+
+impl Findings {
+    pub fn size(&self, object: Object, program: &Program) -> Option<u64> {
+        match object {
+            Object::Variable(id) => program.types.size(&program.variables[id.0].ty),
+            Object::Heap(id) => self.allocations[&id].size,
+            Object::Function(_) => Some(0),
+            Object::Outside => None,
+        }
+    }
+}
+
+struct Analysis<'a> {
+    program: &'a Program,
+    findings: Findings,
+    /// First those of the variables, and then those of the functions' results.
+    nodes: Vec<Pointers>,
+    queue: VecDeque<Node>,
+    /// The nodes that are stored to, and loaded from, each slot.
+    contents: FxHashMap<Object, Slots<(Node, Node)>>,
+
+    calls: Vec<Call>,
+    accesses: Vec<(u32, Type, Node)>,
+    watched: Vec<(u32, Node)>,
+    /// Pointers that lead outside the program if nothing in it is found for them.
+    doubtful: Vec<Node>,
+    reached: IndexSet<FunctionId>,
+    function: FunctionId,
+    /// The disjoint stretches of the current function that can repeat, in order.
+    cycles: Vec<Span>,
+    old: Node,
+}
+
+pub(super) fn analyse(program: &Program, budget: &Budget) -> Result<Findings> {
+    let mut analysis = Analysis {
+        program,
+        findings: Findings::default(),
+        nodes: Vec::new(),
+        queue: VecDeque::new(),
+        contents: FxHashMap::default(),
+
+        calls: Vec::new(),
+        accesses: Vec::new(),
+        watched: Vec::new(),
+        doubtful: Vec::new(),
+        reached: IndexSet::from([program.start]),
+        function: program.start,
+        cycles: Vec::new(),
+        old: 0,
+    };
+    analysis.nodes.resize_with(program.variables.len() + program.functions.len(), Pointers::default);
+    let mut read = 0;
+    loop {
+        budget.check()?;
+        if let Some(&function) = analysis.reached.get_index(read) {
+            analysis.read_function(function);
+            read += 1;
+        } else if let Some(node) = analysis.queue.pop_front() {
+            analysis.propagate(node);
+        } else if let Some(node) = analysis.doubtful.pop() {
+            if analysis.nodes[node].targets.is_empty() {
+                analysis.add(node, Object::Outside, Offsets::ZERO);
+            }
+        } else {
+            return Ok(analysis.finish());
+        }
+    }
+}
+
+impl Analysis<'_> {
+    fn finish(mut self) -> Findings {
+        let targets = |node: Node| self.nodes[node].targets.iter().map(|(object, (offsets, _))| (*object, *offsets));
+        self.findings.accesses =
+            self.accesses.into_iter().map(|(id, ty, node)| (id, ty, targets(node).collect())).collect();
+        for (id, node) in self.watched {
+            self.findings.targets.entry(id).or_default().extend(targets(node).map(|(object, _)| object));
+        }
+        self.findings.calls = self.calls.iter().flat_map(|call| call.callees.iter().map(|f| (call.site, *f))).collect();
+        self.findings
+    }
+
+    fn fresh(&mut self) -> Node {
+        self.nodes.push(Pointers::default());
+        self.nodes.len() - 1
+    }
+
+    fn pointing_to(&mut self, object: Object) -> Node {
+        let node = self.fresh();
+        self.add(node, object, Offsets::ZERO);
+        node
+    }
+
+    fn add(&mut self, node: Node, object: Object, offsets: Offsets) {
+        self.findings.objects.insert(object);
+        let pointers = &mut self.nodes[node];
+        let (offsets, changes) = match pointers.targets.get(&object) {
+            None => (offsets, 0),
+            Some(&(old, _)) if old.join(offsets) == old => return,
+            Some(&(old, WIDENING_DELAY)) => (old.join(offsets).unbounded(), WIDENING_DELAY),
+            Some(&(old, changes)) => (old.join(offsets), changes + 1),
+        };
+        pointers.targets.insert(object, (offsets, changes));
+        if pointers.changed.is_empty() {
+            self.queue.push_back(node);
+        }
+        pointers.changed.push(object);
+    }
+
+    fn add_use(&mut self, node: Node, usage: Use) {
+        for object in self.nodes[node].targets.keys().copied().collect::<Vec<_>>() {
+            self.apply(&usage, object, self.nodes[node].targets[&object].0);
+        }
+        self.nodes[node].uses.push(usage);
+    }
+
+    fn flow(&mut self, from: Node, to: Node) {
+        self.add_use(from, Use::Flow(to, Offsets::ZERO));
+    }
+
+    fn propagate(&mut self, node: Node) {
+        for object in std::mem::take(&mut self.nodes[node].changed) {
+            for index in 0..self.nodes[node].uses.len() {
+                self.apply(&self.nodes[node].uses[index].clone(), object, self.nodes[node].targets[&object].0);
+            }
+        }
+    }
+
+    fn apply(&mut self, usage: &Use, object: Object, offsets: Offsets) {
+        match (usage, object) {
+            (Use::Flow(to, shift), _) => self.add(*to, object, offsets.plus(*shift)),
+            (Use::Load(to, width), _) => {
+                let (_, loaded) = self.slot(object, Slot { offsets, width: *width });
+                self.flow(loaded, *to);
+            }
+            (Use::Store(from, width), _) => {
+                let (stored, _) = self.slot(object, Slot { offsets, width: *width });
+                self.flow(*from, stored);
+            }
+            (Use::Call(call), Object::Function(callee)) if self.calls[*call].callees.insert(callee) => {
+                self.reached.insert(callee);
+                let parameters = self.program.functions[callee.0].body.iter().flat_map(|body| &body.parameters);
+                for (argument, parameter) in self.calls[*call].arguments.clone().into_iter().zip(parameters) {
+                    self.flow(argument, parameter.0);
+                }
+                self.flow(self.program.variables.len() + callee.0, self.calls[*call].result);
+            }
+            (Use::Clobber, _) if self.findings.clobbered.insert(object) => {
+                let loads: Vec<_> = self.contents.get(&object).into_iter().flat_map(Slots::values).collect();
+                loads.into_iter().for_each(|(_, loaded)| self.add(loaded, Object::Outside, Offsets::ZERO));
+            }
+            _ => {}
+        }
+    }
+
+    fn slot(&mut self, object: Object, slot: Slot) -> (Node, Node) {
+        if let Some(known) = self.contents.get(&object).and_then(|slots| slots.get(slot)) {
+            return known;
+        }
+        let (stored, loaded) = (self.fresh(), self.fresh());
+        for (other, _) in self.contents.entry(object).or_insert_with(Slots::new).insert(slot, (stored, loaded)) {
+            self.flow(stored, other.1);
+            self.flow(other.0, loaded);
+        }
+        let is_extern =
+            matches!(object, Object::Variable(id) if self.program.variables[id.0].storage == Storage::Extern);
+        if is_extern || object == Object::Outside || self.findings.clobbered.contains(&object) {
+            self.add(loaded, Object::Outside, Offsets::ZERO);
+        }
+        (stored, loaded)
+    }
+
+    fn read_function(&mut self, function: FunctionId) {
+        let Some(body) = &self.program.functions[function.0].body else { return };
+        let mut cycles = body.cycles.clone();
+        cycles.sort_by_key(|span| span.start);
+        cycles.dedup_by(|later, earlier| {
+            let overlaps = later.start <= earlier.end;
+            *earlier = if overlaps { earlier.to(*later) } else { *earlier };
+            overlaps
+        });
+        (self.function, self.cycles) = (function, cycles);
+        for parameter in body.parameters.iter().filter(|id| self.program.variables[id.0].in_memory) {
+            let (address, ty) =
+                (self.pointing_to(Object::Variable(*parameter)), &self.program.variables[parameter.0].ty);
+            self.access(super::parameter_access(*parameter), ty, address, Some(parameter.0));
+        }
+        self.read_code(&body.code);
+    }
+
+    fn read_code(&mut self, code: &[Instruction]) {
+        for instruction in code {
+            match instruction {
+                Instruction::Evaluate(e) | Instruction::Initialize(_, e) | Instruction::Branch(e, ..) => {
+                    self.value(e);
+                }
+                Instruction::Return(Some(value), _) => {
+                    let value = self.value(value);
+                    self.flow(value, self.program.variables.len() + self.function.0);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn site(&self, span: Span) -> Site {
+        let before = &self.cycles[..self.cycles.partition_point(|cycle| cycle.start <= span.start)];
+        Site { function: self.function, repeats: before.last().is_some_and(|cycle| span.start <= cycle.end) }
+    }
+
+    /// Records a load, and a store of `stored` if that is given.
+    fn access(&mut self, id: u32, ty: &Type, address: Node, stored: Option<Node>) -> Node {
+        let (loaded, width) = (self.fresh(), self.program.types.size(ty).unwrap_or(1) as u8);
+        self.accesses.push((id, ty.clone(), address));
+        self.doubtful.push(address);
+        self.add_use(address, Use::Load(loaded, width));
+        if let Some(stored) = stored {
+            self.add_use(address, Use::Store(stored, width));
+        }
+        loaded
+    }
+
+    /// What a place holds. It may also be given `stored`.
+    fn place(&mut self, place: &Expression, stored: Option<Node>) -> Node {
+        let address = match &place.kind {
+            Kind::Bits(container, _) => return self.place(container, stored),
+            Kind::Variable(id) if self.program.variables[id.0].in_memory => self.pointing_to(Object::Variable(*id)),
+            Kind::Variable(id) => {
+                if self.program.variables[id.0].storage == Storage::Extern && place.ty.pointee().is_some() {
+                    self.add(id.0, Object::Outside, Offsets::ZERO);
+                }
+                stored.into_iter().for_each(|stored| self.flow(stored, id.0));
+                return id.0;
+            }
+            Kind::Dereference(address) => self.value(address),
+            _ => return self.value(place),
+        };
+        if place.ty.is_scalar() { self.access(place.id, &place.ty, address, stored) } else { address }
+    }
+
+    fn shifted(&mut self, sources: &[Node], shift: Offsets) -> Node {
+        let node = self.fresh();
+        sources.iter().for_each(|&source| self.add_use(source, Use::Flow(node, shift)));
+        node
+    }
+
+    /// A constant as the signed number that its bits stand for.
+    fn displacement(&self, expression: &Expression) -> Option<i128> {
+        let unused = 128 - 8 * self.program.types.size(&expression.ty)?.min(16);
+        Some(operators::constant(expression, self.program.types.model, &|_| None)? << unused >> unused)
+    }
+
+    fn value(&mut self, expression: &Expression) -> Node {
+        match &expression.kind {
+            Kind::Variable(_) | Kind::Dereference(_) | Kind::Bits(..) => self.place(expression, None),
+            Kind::Address(id) => self.pointing_to(Object::Variable(*id)),
+            Kind::Function(id) => self.pointing_to(Object::Function(*id)),
+            Kind::Offset { pointer, index, scale, reach } => {
+                let (base, amount) = (self.value(pointer), self.value(index));
+                let last = if let Reach::UpTo(last) = reach { Some(*last) } else { None };
+                match self.displacement(index) {
+                    _ if self.displacement(pointer).is_some() => self.shifted(&[amount], Offsets::ANY),
+                    Some(index) => self.shifted(&[base], Offsets::exactly(index * i128::from(*scale))),
+                    None => self.shifted(&[base], Offsets::multiples(*scale, last)),
+                }
+            }
+            Kind::Unary(Unary::Convert, operand) if expression.ty != Type::Bool => {
+                let value = self.value(operand);
+                if expression.ty.pointee().is_none()
+                    || !operand.ty.is_integer()
+                    || self.displacement(operand) == Some(0)
+                {
+                    return value;
+                }
+                let pointer = self.shifted(&[value], Offsets::ZERO);
+                self.doubtful.push(pointer);
+                pointer
+            }
+            Kind::Binary(operator @ (Operator::Add | Operator::Subtract), left, right) if left.ty.is_integer() => {
+                let (first, second) = (self.value(left), self.value(right));
+                let sign = if *operator == Operator::Add { 1 } else { -1 };
+                match self.displacement(right) {
+                    Some(amount) => self.shifted(&[first], Offsets::exactly(amount.saturating_mul(sign))),
+                    None => self.shifted(&[first, second], Offsets::ANY),
+                }
+            }
+            Kind::Conditional(condition, then, otherwise) => {
+                self.value(condition);
+                let branches = [self.value(then), self.value(otherwise)];
+                self.shifted(&branches, Offsets::ZERO)
+            }
+            Kind::Assign { place, value, yields_old } => {
+                let stored = self.fresh();
+                let old = self.place(place, Some(stored));
+                let outer = std::mem::replace(&mut self.old, old);
+                let value = self.value(value);
+                self.old = outer;
+                self.flow(value, stored);
+                if *yields_old { old } else { value }
+            }
+            Kind::Old => self.old,
+            Kind::Call(callee, arguments) => {
+                let arguments = arguments.iter().map(|argument| self.value(argument)).collect();
+                let (pointer, result) = (self.value(callee), self.fresh());
+                self.calls.push(Call { site: self.site(expression.span), arguments, result, callees: IndexSet::new() });
+                self.watched.push((expression.id, pointer));
+                self.add_use(pointer, Use::Call(self.calls.len() - 1));
+                result
+            }
+            Kind::Block(code, value) => {
+                self.read_code(code);
+                match value {
+                    Some(value) => self.value(value),
+                    None => self.fresh(),
+                }
+            }
+            Kind::Arbitrary(_) if expression.ty.pointee().is_some() => self.pointing_to(Object::Outside),
+            Kind::Allocate { size, zeroed } => {
+                self.value(size);
+                let size =
+                    operators::constant(size, self.program.types.model, &|_| None).filter(|size| *size < 1 << 24);
+                let site = self.site(expression.span);
+                let allocation = Allocation { site, size: size.map(|size| size as u64), zeroed: *zeroed };
+                self.findings.allocations.insert(expression.id, allocation);
+                self.pointing_to(Object::Heap(expression.id))
+            }
+            Kind::Reset { .. } => {
+                self.findings.resets.insert(expression.id, self.site(expression.span));
+                self.fresh()
+            }
+            Kind::Clobber(pointer) => {
+                let pointer = self.value(pointer);
+                self.watched.push((expression.id, pointer));
+                self.add_use(pointer, Use::Clobber);
+                pointer
+            }
+            kind => {
+                let operands: Vec<_> = kind.operands().into_iter().map(|operand| self.value(operand)).collect();
+                let subtracts_pointers = matches!(kind, Kind::Binary(_, left, _) if left.ty.pointee().is_some());
+                match (kind, operands.last()) {
+                    (Kind::Sequence(_), Some(last)) => *last,
+                    _ if expression.ty == Type::Bool || subtracts_pointers => self.fresh(),
+                    _ => self.shifted(&operands, Offsets::ANY),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! The front end for C, as SV-COMP and gcc on x86 understand it. `docs/c.md` is its manual.
+//!
+//! The data flows through `input` (preprocess and parse), `check` (names and types, to the `tree`), `memory` (what
+//! pointers reach) and `lower` (to an automaton). `evidence` is the way back to C.
+
+mod check;
+mod evidence;
+mod input;
+mod lower;
+mod memory;
+mod operators;
+mod partition;
+mod tree;
+mod types;
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+use theta_core::automaton::{Automaton, LocationId, Reducer};
+use theta_core::evidence::Answer;
+use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel, describe};
+use theta_core::syntax::Source;
+use theta_core::{Error, FrontEnd, Model, Property, Result, Run, Setting};
+
+use self::input::{Flags, Specification, Task, Unit, Violation};
+use self::lower::Lowered;
+use self::tree::Program;
+use self::types::DataModel;
+
+const DATA_MODEL: Setting =
+    Setting::choice("data-model", &["lp64", "ilp32"], "C: the widths of `long` and pointers, if no task says them")
+        .optional()
+        .of_model();
+const INCLUDE: Setting =
+    Setting::text("include", "DIR", "C: a folder to search for headers").repeatable(Some('I')).of_model();
+const DEFINE: Setting =
+    Setting::text("define", "NAME[=VALUE]", "C: a macro for the preprocessor").repeatable(Some('D')).of_model();
+
+/// The parser and the passes after it recurse on the nesting of the program, which `input` bounds.
+const STACK_BYTES: usize = 1 << 30;
+
+/// Reads `.c` and `.i` files and SV-COMP task definitions.
+pub struct CFrontEnd;
+
+impl FrontEnd for CFrontEnd {
+    fn name(&self) -> &'static str {
+        "c"
+    }
+
+    fn about(&self) -> &'static str {
+        "C programs and SV-COMP tasks: unreach-call and no-overflow"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["c", "i", "yml", "yaml"]
+    }
+
+    fn settings(&self) -> Vec<Setting> {
+        [DATA_MODEL, INCLUDE, DEFINE].into_iter().chain(crate::reduce::SETTINGS).collect()
+    }
+
+    fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
+        let [path] = paths else { return Err(Error::usage("a C program must be one file")) };
+        Ok(Box::new(FirstOrder(CModel::load(path, run)?)))
+    }
+}
+
+/// A program, as an automaton for one property.
+struct Question {
+    specification: Specification,
+    program: Program,
+    lowered: Lowered,
+}
+
+/// A C program and the properties to check.
+struct CModel {
+    path: PathBuf,
+    text: input::Text,
+    questions: Vec<Question>,
+    /// The names that the program's expressions mention, and whether they call them.
+    names: IndexMap<String, bool>,
+    /// The properties of the task that are not checked.
+    warnings: Vec<String>,
+}
+
+impl CModel {
+    fn load(path: &Path, run: &Run) -> Result<Self> {
+        let config = &run.config;
+        let is_task =
+            path.extension().is_some_and(|end| end.eq_ignore_ascii_case("yml") || end.eq_ignore_ascii_case("yaml"));
+        let task = is_task.then(|| Task::parse(&Source::read(path)?)).transpose()?;
+        let given =
+            config.text(&DATA_MODEL).map(|_| config.choice(&DATA_MODEL)).transpose()?.and_then(DataModel::named);
+        let model = given.or(task.as_ref().and_then(|task| task.data_model)).unwrap_or(DataModel::Lp64);
+        let mut warnings = Vec::new();
+        let specifications = match (config.text(&Setting::PROPERTY), &task) {
+            (Some(property), _) => vec![Specification::parse(&Source::from_option("property", property)?)?],
+            (None, Some(task)) if !task.properties.is_empty() => specifications_of(task, &mut warnings)?,
+            _ => vec![Specification::from_main(Violation::Assertion)],
+        };
+        let list = |setting| config.list(setting).map(String::from).collect();
+        let flags = Flags { includes: list(&INCLUDE), defines: list(&DEFINE) };
+        let path = task.map_or(path.into(), |task| task.program);
+        let text = input::preprocess(Source::read(&path)?, model, &flags, &run.budget)?;
+        stacker::grow(STACK_BYTES, || {
+            let unit = input::parse(text)?;
+            let questions =
+                specifications.into_iter().map(|each| Question::new(&unit, model, each, run)).collect::<Result<_>>()?;
+            Ok(CModel { path, names: evidence::mentioned_names(&unit.syntax), text: unit.text, questions, warnings })
+        })
+    }
+}
+
+impl FirstOrderModel for CModel {
+    fn sources(&self) -> Vec<Source> {
+        let positions = self.questions.iter().flat_map(|each| each.lowered.automaton.edges());
+        let used: FxHashSet<&str> = positions.filter_map(|(_, edge)| Some(&*edge.position.as_ref()?.file)).collect();
+        let headers = self.text.files[1..].iter().filter(|header| used.contains(header.name()));
+        self.text.files[..1].iter().chain(headers).cloned().collect()
+    }
+
+    fn properties(&self) -> Vec<Property> {
+        self.questions.iter().map(|question| Property::safety(question.specification.name())).collect()
+    }
+
+    fn automaton(&self, property: usize) -> &Automaton {
+        &self.questions[property].lowered.automaton
+    }
+
+    fn reducers(&self) -> Vec<Reducer> {
+        crate::reduce::REDUCERS.into()
+    }
+
+    fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
+        let question = &self.questions[property];
+        if run.wants_evidence {
+            describe(&question.lowered.automaton, decision, answer, run);
+        }
+        let (explanation, trace) = match decision {
+            Decision::Unsafe(trace) => (evidence::explain_trace(question, trace), Some(trace)),
+            Decision::Safe(certificate) => (evidence::explain_invariants(question, &self.text, certificate), None),
+        };
+        answer.explanation = explanation;
+        answer.warnings.extend(self.warnings.iter().cloned().chain(evidence::assumptions(question, trace)));
+        let can_fail = question.lowered.automaton.edges().any(|(_, edge)| edge.target == LocationId::ERROR);
+        let is_mentioned = |name: &str| self.names.contains_key(name);
+        let is_vacuous = match &question.specification.violation {
+            Violation::Assertion => {
+                !["reach_error", "__VERIFIER_error", "__assert_fail", "assert"].into_iter().any(is_mentioned)
+            }
+            Violation::Call(function) => !is_mentioned(function),
+            Violation::Overflow => false,
+        };
+        if is_vacuous && !can_fail {
+            answer.warnings.push("the program has no call that would violate the property".into());
+        }
+        Ok(())
+    }
+
+    fn witness_endings(&self) -> &'static [&'static str] {
+        &["yml", "yaml", "c"]
+    }
+
+    fn witness(&self, property: usize, decision: &Decision, ending: &str) -> Result<Option<String>> {
+        let question = &self.questions[property];
+        match (decision, ending) {
+            (Decision::Unsafe(trace), "c") => Ok(Some(evidence::harness(self, question, trace))),
+            (Decision::Unsafe(trace), _) => evidence::violation_witness(self, question, trace),
+            (Decision::Safe(_), "c") => Ok(None),
+            (Decision::Safe(certificate), _) => evidence::correctness_witness(self, question, certificate).map(Some),
+        }
+    }
+}
+
+impl Question {
+    fn new(unit: &Unit, model: DataModel, specification: Specification, run: &Run) -> Result<Self> {
+        let mut program = check::check(unit, model, &specification, &run.budget)?;
+        let lowered = lower::lower(&program, &unit.text, specification.violation == Violation::Overflow, &run.budget)?;
+        // Dropping the code recurses too, so it is done on this stack.
+        program.functions.iter_mut().for_each(|function| function.body = None);
+        Ok(Question { specification, program, lowered })
+    }
+}
+
+/// Those properties of a task that can be checked. It is an error if there is none.
+fn specifications_of(task: &Task, warnings: &mut Vec<String>) -> Result<Vec<Specification>> {
+    let (mut specifications, mut first_error) = (Vec::new(), None);
+    for path in &task.properties {
+        match Source::read(path).and_then(|source| Specification::parse(&source)) {
+            Ok(each) if specifications.iter().all(|known: &Specification| known.name() != each.name()) => {
+                specifications.push(each)
+            }
+            other => {
+                warnings.push(format!(
+                    "the task's property {} is not checked",
+                    path.file_name().unwrap_or_default().display()
+                ));
+                first_error = first_error.or(other.err());
+            }
+        }
+    }
+    first_error.filter(|_| specifications.is_empty()).map_or(Ok(specifications), Err)
+}
+
+/// The automaton of a C file or task for the first property that the run's options select.
+pub fn automaton(path: &Path, run: &Run) -> Result<Automaton> {
+    Ok(CModel::load(path, run)?.questions.swap_remove(0).lowered.automaton)
+}

@@ -1,0 +1,241 @@
+//! The checked program: typed expressions with every conversion explicit, in flat code with labels.
+//!
+//! Only scalars are values here. A struct is passed, returned and copied through its address.
+
+use std::sync::Arc;
+
+use theta_core::syntax::Span;
+
+use super::types::{BitField, Signature, Type, Types};
+
+/// An index in [`Program::variables`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct VariableId(pub usize);
+
+/// An index in [`Program::functions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct FunctionId(pub usize);
+
+/// A place in the code of a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Label(pub usize);
+
+/// How long a variable lives, and what it holds at first.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Storage {
+    /// A local or parameter, arbitrary at first.
+    Automatic(FunctionId),
+    /// Zero before its initialiser runs.
+    Static,
+    /// Defined in another file, so arbitrary.
+    Extern,
+    /// A string literal, with its bytes.
+    Literal(Arc<[u8]>),
+}
+
+/// A variable of the program, or one that the checker introduced, whose name starts with `$`.
+pub(crate) struct Variable {
+    pub name: String,
+    pub ty: Type,
+    pub storage: Storage,
+    /// Whether it has an address: it is an aggregate, or `&` is applied to it.
+    pub in_memory: bool,
+    /// How many places in the text assign to it, its initialiser and jumps past that included.
+    pub assignments: u32,
+    /// Whether the checked code names it.
+    pub is_used: bool,
+    /// The local that was declared last before this one and is still in scope.
+    pub outer: Option<VariableId>,
+    /// For a global, where in the text it comes into scope.
+    pub visible_from: u32,
+}
+
+/// An arithmetic or bitwise operator, or a comparison.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}
+
+/// An operator with one operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unary {
+    Negate,
+    Complement,
+    Not,
+    /// To the type of the expression.
+    Convert,
+    Absolute,
+    SquareRoot,
+    Floor,
+    Ceiling,
+    Truncate,
+    RoundAway,
+    RoundEven,
+    SignBit,
+}
+
+/// What is known of the index in [`Kind::Offset`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// Nothing.
+    Any,
+    /// It is from 0 to this, or the program leaves an array.
+    UpTo(u64),
+    /// It selects a member of a struct.
+    Member,
+    /// It selects the last member of a struct. If that is an array, it may run on past its length.
+    LastMember,
+}
+
+/// What an expression does. The first three kinds are places.
+#[derive(Clone, Debug)]
+pub(crate) enum Kind {
+    Variable(VariableId),
+    Dereference(Box<Expression>),
+    /// Some bits of a place of an unsigned type.
+    Bits(Box<Expression>, BitField),
+    /// The bits of an integer or pointer, or those of a float in the layout of IEEE 754.
+    Constant(u128),
+    Address(VariableId),
+    Function(FunctionId),
+    /// A pointer plus `scale` bytes times a `long`.
+    Offset {
+        pointer: Box<Expression>,
+        index: Box<Expression>,
+        scale: i64,
+        reach: Reach,
+    },
+    Unary(Unary, Box<Expression>),
+    /// The operands have one type, except those of a shift. A comparison has type `_Bool`.
+    Binary(Operator, Box<Expression>, Box<Expression>),
+    And(Box<Expression>, Box<Expression>),
+    Or(Box<Expression>, Box<Expression>),
+    Conditional(Box<Expression>, Box<Expression>, Box<Expression>),
+    /// Each in turn, with the value of the last.
+    Sequence(Vec<Expression>),
+    Assign {
+        place: Box<Expression>,
+        value: Box<Expression>,
+        yields_old: bool,
+    },
+    /// What the place of the nearest enclosing assignment holds.
+    Old,
+    Call(Box<Expression>, Vec<Expression>),
+    /// Statements, then a value unless the type is `void`.
+    Block(Vec<Instruction>, Option<Box<Expression>>),
+    /// Any value: the result of this function without a body, or one that no harness can choose.
+    Arbitrary(Option<FunctionId>),
+    /// Fresh memory of some size.
+    Allocate {
+        size: Box<Expression>,
+        zeroed: bool,
+    },
+    /// Makes a whole variable zero or arbitrary.
+    Reset {
+        variable: VariableId,
+        zeroed: bool,
+    },
+    /// Makes the whole object that a pointer points into arbitrary.
+    Clobber(Box<Expression>),
+    /// Ends the run unless the condition holds.
+    Assume(Box<Expression>),
+    /// Violates the property.
+    Violate,
+    /// A construct that is refused with this message, unless no run can come here.
+    Refuse(String),
+}
+
+/// A typed expression.
+#[derive(Clone, Debug)]
+pub(crate) struct Expression {
+    pub kind: Kind,
+    pub ty: Type,
+    pub span: Span,
+    /// Tells expressions apart. A clone keeps it.
+    pub id: u32,
+    /// Whether evaluating it may take steps: it writes, calls, branches or can fail.
+    pub has_effects: bool,
+}
+
+impl Kind {
+    /// The operands, without the statements of a block.
+    pub fn operands(&self) -> Vec<&Expression> {
+        match self {
+            Kind::Dereference(a) | Kind::Bits(a, _) | Kind::Unary(_, a) | Kind::Clobber(a) | Kind::Assume(a) => vec![a],
+            Kind::Allocate { size, .. } => vec![size],
+            Kind::Offset { pointer: a, index: b, .. } | Kind::Assign { place: a, value: b, .. } => vec![a, b],
+            Kind::Binary(_, a, b) | Kind::And(a, b) | Kind::Or(a, b) => vec![a, b],
+            Kind::Conditional(a, b, c) => vec![a, b, c],
+            Kind::Sequence(items) => items.iter().collect(),
+            Kind::Call(callee, arguments) => std::iter::once(&**callee).chain(arguments).collect(),
+            Kind::Block(_, value) => value.as_deref().into_iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// A step of flat code.
+#[derive(Clone, Debug)]
+pub(crate) enum Instruction {
+    Evaluate(Expression),
+    /// An assignment that is the initialiser of this local.
+    Initialize(VariableId, Expression),
+    Label(Label),
+    Goto(Label),
+    Branch(Expression, Label, Label),
+    Return(Option<Expression>, Span),
+    /// The head of a loop statement, with the innermost local in scope.
+    LoopHead(Span, Option<VariableId>),
+    /// Makes the locals of this entry in [`Body::bypassed`] arbitrary.
+    Refresh(usize),
+}
+
+/// The definition of a function.
+#[derive(Default)]
+pub(crate) struct Body {
+    /// A struct arrives as a pointer to it, and the address for a struct result comes first.
+    /// The arguments for `...` lie in memory, and their address comes last.
+    pub parameters: Vec<VariableId>,
+    pub locals: Vec<VariableId>,
+    pub code: Vec<Instruction>,
+    /// Sets of locals whose declarations a jump passes.
+    pub bypassed: Vec<Vec<VariableId>>,
+    /// The stretches of text that can run more than once in a call.
+    pub cycles: Vec<Span>,
+}
+
+/// A function that the program declares.
+pub(crate) struct Function {
+    pub name: String,
+    pub signature: Arc<Signature>,
+    /// Present if the program can call it, other than directly and without a definition.
+    pub body: Option<Body>,
+    pub is_defined: bool,
+    pub never_returns: bool,
+    /// Whether its definition is ours, so that its spans are not in the user's text.
+    pub is_library: bool,
+}
+
+/// A checked program.
+pub(crate) struct Program {
+    pub types: Types,
+    pub variables: Vec<Variable>,
+    pub functions: Vec<Function>,
+    /// A function of ours, which runs the initialisers of statics and then the entry function.
+    pub start: FunctionId,
+}

@@ -1,0 +1,8 @@
+//! Tests of the C front end. They need gcc, with its 32-bit libraries.
+
+mod differential;
+mod evidence;
+mod generate;
+mod input;
+mod semantics;
+mod support;
