@@ -7,7 +7,7 @@ use theta_core::{Error, Model, Property, Result, Run};
 use crate::analysis::{Finding, decide};
 use crate::evidence::{Proof, Stop};
 use crate::network::{Network, Question};
-use crate::options::{Clocks, Options};
+use crate::options::Options;
 
 pub(crate) struct Query {
     pub name: String,
@@ -77,14 +77,10 @@ impl Model for TimedModel {
         let (task, network, options) = (&self.queries[property].task, &self.network, Options::new(&run.config)?);
         let question = task.question()?;
         let is_liveness = matches!(question, Some(Question::Persist { .. }));
-        let finding = decide(network, question, options, run)?;
+        let mut warnings = self.warnings.clone();
+        let finding = decide(network, question, options, run, &mut warnings)?;
         let mut answer = Answer::new(task.verdict(matches!(finding, Finding::Run(_))));
-        answer.warnings.clone_from(&self.warnings);
-        if is_liveness && (options.hides_data || !matches!(options.clocks, Clocks::Auto | Clocks::Static)) {
-            answer
-                .warnings
-                .push("lazy abstraction keeps only reachability, so this query was checked without it".into());
-        }
+        answer.warnings = warnings;
         match finding {
             Finding::Run(proof) => {
                 proof.check(network, question, &run.budget)?;

@@ -60,40 +60,30 @@ enum Method {
     Interpolants(Scheme),
 }
 
-/// Answers a question, or explores the whole state space if there is none.
-pub(crate) fn decide(network: &Network, question: Option<&Question>, options: Options, run: &Run) -> Result<Finding> {
+/// Answers a question, or explores the whole state space if there is none. Where the abstraction that the options name
+/// cannot be used, `warnings` says so.
+pub(crate) fn decide(
+    network: &Network,
+    question: Option<&Question>,
+    options: Options,
+    run: &Run,
+    warnings: &mut Vec<String>,
+) -> Result<Finding> {
     let observed = &question.map_or(Vec::new(), Question::conditions);
     let is_liveness = matches!(question, Some(Question::Persist { .. }));
     let is_symmetric = is_liveness || observed.iter().any(|condition| condition.mentions_deadlock());
     let bounds = &ClockBounds::new(network, observed, is_symmetric);
-    let method = match (options.clocks, bounds.diagonals.as_deref()) {
-        _ if is_liveness => Method::Static,
-        (Clocks::Binary, _) | (Clocks::Auto, None) => Method::Interpolants(Scheme::Binary),
-        (Clocks::Sequence, _) => Method::Interpolants(Scheme::Sequence),
-        (Clocks::Lazy, Some([])) => Method::LazyBounds,
-        (Clocks::Auto, Some([])) if bounds.has_variable_bounds => Method::LazyBounds,
-        _ => Method::Static,
-    };
-    let last = Attempt { network, question, observed, options, method, bounds, patience: None, run };
-    let is_free = options.clocks == Clocks::Auto && options.search.is_none() && !options.hides_data && !is_liveness;
+    let fixed = Attempt { network, question, observed, options, method: Method::Static, bounds, patience: None, run };
+    let is_named = !matches!(options.clocks, Clocks::Auto | Clocks::Static);
     // Equal lower and upper bounds can cost exponentially more, so `deadlock` is first sought on wider zones.
-    let widens = is_symmetric && !is_liveness && matches!(options.clocks, Clocks::Auto | Clocks::Static);
-    let apart = widens.then(|| ClockBounds::new(network, observed, false));
-    let widened = apart.as_ref().map(|bounds| Attempt { method: Method::Extrapolation, bounds, ..last });
-    let mut attempts = Vec::new();
-    if is_free {
-        // Static bounds are the cheapest for each zone. Where they tell too many zones apart, interpolants found
-        // depth-first often need only one for each discrete state. Both trials cost a bounded multiple of those states.
-        let depth_first = Options { search: Some(Search::DepthFirst), ..options };
-        attempts.push(Attempt { patience: Some(8), ..widened.unwrap_or(Attempt { method: Method::Static, ..last }) });
-        attempts.push(Attempt {
-            patience: Some(3),
-            method: Method::Interpolants(Scheme::Binary),
-            options: depth_first,
-            ..last
-        });
-    }
-    for attempt in attempts.into_iter().chain(widened).chain([last]) {
+    let apart = (is_symmetric && !is_liveness && !is_named).then(|| ClockBounds::new(network, observed, false));
+    let widened = apart.as_ref().map(|bounds| Attempt { method: Method::Extrapolation, bounds, ..fixed });
+    for attempt in if is_liveness { vec![fixed] } else { plan(fixed, widened) } {
+        if is_liveness && (is_named || options.hides_data) {
+            warnings.push("lazy abstraction keeps only reachability, so this query is checked without it".into());
+        } else if is_named && attempt.method == Method::Static {
+            warnings.push("diagonal constraints defeat this abstraction here, so static bounds are used".into());
+        }
         match attempt.run() {
             Ok(None) | Err(Error::Unknown(Reason::NoProgress, _)) => {}
             Ok(Some(finding)) => return Ok(finding),
@@ -101,6 +91,34 @@ pub(crate) fn decide(network: &Network, question: Option<&Question>, options: Op
         }
     }
     Err(Error::internal("a path of exact zones has no run"))
+}
+
+/// The searches to make for a question of reachability, until one gives an answer.
+fn plan<'a>(fixed: Attempt<'a>, widened: Option<Attempt<'a>>) -> Vec<Attempt<'a>> {
+    let Attempt { options, bounds, .. } = fixed;
+    let scheme = if options.clocks == Clocks::Sequence { Scheme::Sequence } else { Scheme::Binary };
+    let interpolants = Attempt { method: Method::Interpolants(scheme), ..fixed };
+    let lazy = Attempt { method: Method::LazyBounds, ..fixed };
+    let mut attempts = Vec::new();
+    if options.clocks == Clocks::Auto && options.search.is_none() && !options.hides_data {
+        // Static bounds are the cheapest for each zone. Where they tell too many zones apart, interpolants found
+        // depth-first often need only one for each discrete state. Both trials cost a bounded multiple of those states.
+        let depth_first = Options { search: Some(Search::DepthFirst), ..options };
+        attempts.push(Attempt { patience: Some(8), ..widened.unwrap_or(fixed) });
+        attempts.push(Attempt { patience: Some(3), options: depth_first, ..interpolants });
+    }
+    attempts.extend(widened);
+    attempts.extend(match (options.clocks, bounds.diagonals.as_deref()) {
+        // Interpolants can follow a difference of clocks that grows without end, where the simulation is finite.
+        (Clocks::Binary | Clocks::Sequence, Some([_, ..])) => {
+            vec![Attempt { patience: Some(128), ..interpolants }, fixed]
+        }
+        (Clocks::Binary | Clocks::Sequence, _) | (Clocks::Auto, None) => vec![interpolants],
+        (Clocks::Lazy, Some([])) => vec![lazy],
+        (Clocks::Auto, Some([])) if bounds.has_variable_bounds => vec![lazy],
+        _ => vec![fixed],
+    });
+    attempts
 }
 
 /// One search.
