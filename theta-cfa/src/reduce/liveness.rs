@@ -1,13 +1,12 @@
 //! Strong liveness: a variable is live where its value can reach a condition that counts. A variable that only feeds
 //! dead assignments is dead too.
 
-use std::collections::BTreeSet;
-
 use theta_core::automaton::{Automaton, EdgeId, Flow, LocationId, Statement};
 use theta_core::expr::{Expr, Var};
 use theta_core::{Budget, Result};
 
 use super::table::Table;
+use super::worklist::Worklist;
 
 /// The statements that are kept of an edge, each with its index there.
 pub(super) type Kept = Vec<(usize, Statement)>;
@@ -17,15 +16,15 @@ pub(super) struct Liveness<'a> {
     automaton: &'a Automaton,
     flow: &'a Flow<EdgeId>,
     live: Vec<Table<()>>,
-    /// The ranks of the locations to visit. Each sweep goes from the last to the first.
-    queue: BTreeSet<usize>,
-    sweep: usize,
+    queue: Worklist,
 }
 
 impl<'a> Liveness<'a> {
     pub fn new(automaton: &'a Automaton, flow: &'a Flow<EdgeId>) -> Self {
         let live = vec![Table::new(automaton.vars().len()); automaton.locations().len()];
-        Liveness { automaton, flow, live, queue: (0..flow.order().len()).collect(), sweep: usize::MAX }
+        let mut queue = Worklist::new(flow, live.len(), false);
+        flow.order().iter().for_each(|location| queue.push(*location));
+        Liveness { automaton, flow, live, queue }
     }
 
     /// The liveness under every condition of edges with these statements.
@@ -41,14 +40,11 @@ impl<'a> Liveness<'a> {
     /// The next location whose edges must be passed to [`update`](Self::update).
     pub fn next(&mut self, budget: &Budget) -> Result<Option<LocationId>> {
         budget.check()?;
-        let Some(&rank) = self.queue.range(..self.sweep).next_back().or(self.queue.last()) else { return Ok(None) };
-        self.queue.remove(&rank);
-        self.sweep = rank;
-        Ok(Some(self.flow.order()[rank]))
+        Ok(self.queue.pop())
     }
 
     pub fn revisit(&mut self, location: LocationId) {
-        self.queue.insert(self.flow.rank(location));
+        self.queue.push(location);
     }
 
     /// Takes an edge into account, and says whether it writes a live variable.
@@ -61,7 +57,7 @@ impl<'a> Liveness<'a> {
     ) -> bool {
         let (before, kept) = self.pass(statements, target, conditions_count);
         if self.live[source.index()].extend(&before) {
-            self.queue.extend(self.flow.incoming(source).iter().map(|(_, earlier)| self.flow.rank(*earlier)));
+            self.flow.incoming(source).iter().for_each(|(_, earlier)| self.queue.push(*earlier));
         }
         kept.iter().any(|(_, statement)| !matches!(statement, Statement::Assume(_)))
     }

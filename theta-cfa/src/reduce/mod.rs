@@ -9,6 +9,7 @@ mod optimize;
 mod projection;
 mod slice;
 mod table;
+mod worklist;
 
 use theta_core::automaton::{Automaton, Reducer, Reduction};
 use theta_core::{Result, Run, Setting};

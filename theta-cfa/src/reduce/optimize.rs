@@ -12,6 +12,7 @@ use theta_core::{Budget, Error, Result, Run};
 use super::liveness::Liveness;
 use super::projection::{Projection, useful_flow};
 use super::table::Table;
+use super::worklist::Worklist;
 
 /// The variables with a known value.
 type Constants = Table<Expr>;
@@ -67,12 +68,10 @@ type Propagation = (Vec<Option<Constants>>, Vec<Option<Vec<Statement>>>);
 fn propagate(automaton: &Automaton, flow: &Flow<EdgeId>, budget: &Budget) -> Result<Propagation> {
     let (mut states, mut folded) = (vec![None; automaton.locations().len()], vec![None; automaton.edges().len()]);
     states[LocationId::INITIAL.index()] = Some(Constants::new(automaton.vars().len()));
-    let (mut queue, mut sweep) = (BTreeSet::from([0]), 0);
-    while let Some(&rank) = queue.range(sweep..).next().or(queue.first()) {
+    let mut queue = Worklist::new(flow, states.len(), true);
+    queue.push(LocationId::INITIAL);
+    while let Some(location) = queue.pop() {
         budget.check()?;
-        queue.remove(&rank);
-        sweep = rank + 1;
-        let location = flow.order()[rank];
         for &(edge, target) in flow.outgoing(location) {
             let before = states[location.index()].clone();
             let (statements, after) =
@@ -83,7 +82,9 @@ fn propagate(automaton: &Automaton, flow: &Flow<EdgeId>, budget: &Budget) -> Res
                 Some(known) => known.intersect(&after),
                 unreached => unreached.replace(after).is_none(),
             };
-            queue.extend(has_changed.then(|| flow.rank(target)));
+            if has_changed {
+                queue.push(target);
+            }
         }
     }
     Ok((states, folded))

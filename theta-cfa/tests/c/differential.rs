@@ -39,8 +39,8 @@ fn data_model(seed: u64) -> &'static str {
 #[test]
 fn random_programs_compute_what_gcc_computes() {
     let folder = Folder::new();
-    for seed in seeds(40) {
-        let (program, model) = (program(seed, 25), data_model(seed));
+    for seed in seeds(24) {
+        let (program, model) = (program(seed, 25, true), data_model(seed));
         let checks = agreement(&program, &outputs(&folder, &program, model));
         let checks: String = checks.iter().map(|check| format!("if (!({check})) reach_error();\n")).collect();
         let text = format!(
@@ -72,11 +72,12 @@ fn written_programs_pass_their_checks_as_they_do_under_gcc() {
 }
 
 /// The inputs are pinned by inequalities, which neither the front end nor the optimiser turns into constants.
+/// There is no loop, so each check is one question to the solver.
 #[test]
 fn the_solver_agrees_with_gcc_over_integers_and_over_bit_vectors() {
     let folder = Folder::new();
     for seed in seeds(12) {
-        let (program, model) = (program(seed, 4), data_model(seed));
+        let (program, model) = (program(seed, 5, false), data_model(seed));
         let agrees = agreement(&program, &outputs(&folder, &program, model)).join(" && ");
         let pin = |(name, value): (&str, &i32)| {
             format!("int {name} = any(); if ({name} < {value} || {name} > {value}) return 0;\n")

@@ -56,16 +56,18 @@ struct Generator {
     random: Rng,
     /// Whether to use arrays, structs and pointers.
     has_memory: bool,
+    has_loops: bool,
     locals: Vec<String>,
     /// How many functions have been defined.
     functions: usize,
     names: usize,
 }
 
-pub fn program(seed: u64, statements: usize) -> Program {
+pub fn program(seed: u64, statements: usize, has_loops: bool) -> Program {
     let mut generator = Generator {
         random: Rng::with_seed(seed),
         has_memory: !seed.is_multiple_of(3),
+        has_loops,
         locals: Vec::new(),
         functions: 0,
         names: 0,
@@ -207,6 +209,8 @@ impl Generator {
         let kind = self.random.u8(if depth == 0 { 6 } else { 0 }..if self.has_memory { 24 } else { 15 });
         let [first, second] = [(); 2].map(|()| if kind < 6 { self.block(depth - 1, 2) } else { String::new() });
         match kind {
+            2 | 5 | 20 | 21 if !self.has_loops => format!("{effect};"),
+            19 if !self.has_loops => "memcpy(&u, grid, 6); memset(grid[1], g0, 4);".into(),
             0 | 1 => {
                 format!("if ({value} {} {effect}) {{\n{first}}} else {{\n{second}}}", self.pick(&["&&", "||", ","]))
             }
