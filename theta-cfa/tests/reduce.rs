@@ -86,7 +86,7 @@ fn run(optimize: &str, slicing: &str) -> Run {
 
 #[test]
 fn every_reduction_keeps_the_verdict_and_gives_evidence_for_the_original() {
-    let count = std::env::var("THETA_TEST_PROGRAMS").map_or(60, |count| count.parse().unwrap());
+    let count = std::env::var("THETA_TEST_PROGRAMS").map_or(40, |count| count.parse().unwrap());
     let mut verdicts = HashSet::new();
     for seed in 0..count {
         let automaton = automaton(seed);

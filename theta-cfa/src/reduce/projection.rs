@@ -129,16 +129,24 @@ impl Projection {
         budget: &Budget,
     ) -> Result<Vec<LocationId>> {
         let (start, mut limit) = (path.steps.len(), MAX_SKIPPED_STEPS);
+        let mut earlier: Option<(LocationId, Valuation)> = None;
         while !self.is_kept[location.index()] {
             budget.check()?;
-            if path.steps.len() - start > limit {
+            // A state that comes back shows an endless loop (Brent's method).
+            let steps = path.steps.len() - start;
+            let is_endless =
+                earlier.as_ref().is_some_and(|(at, values)| *at == location && values.as_slice() == state.as_slice());
+            if steps >= 64 && steps.is_power_of_two() {
+                earlier = Some((location, state.clone()));
+            }
+            if is_endless || steps > limit {
                 return Ok(path.steps.drain(start..).rev().take(1000).map(|(edge, _)| original[edge].source).collect());
             }
             let take =
                 |&(edge, _): &(EdgeId, LocationId)| original.execute(edge, state, |_, var| var.default_value()).ok();
             let Some(taken) = self.flow.outgoing(location).iter().find_map(take) else { return Ok(vec![location]) };
             if !taken.choices.is_empty() {
-                limit = limit.min(path.steps.len() - start + MAX_GUESSED_STEPS);
+                limit = limit.min(steps + MAX_GUESSED_STEPS);
             }
             location = original[taken.edge].target;
             path.steps.push((taken.edge, taken.choices));
