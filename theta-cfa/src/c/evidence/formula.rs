@@ -129,10 +129,15 @@ impl<'a> Printer<'a> {
             _ => return None,
         };
         let signed = op == Op::BvSle || (op == Op::Eq && operands.iter().any(|operand| self.is_signed(*operand)));
+        // Against such a constant, an unsigned value needs no wider type.
+        let has_natural_bound = matches!(operands[1].value(), Some(Value::Int(bound)) if i64::try_from(bound).is_ok_and(|bound| bound >= 0));
         let mut side = |term: Expr| match term.sort() {
             Sort::Bool => self.formula(term, true),
             Sort::BitVec(_) => self.bits(term, signed),
-            Sort::Int => self.integer(term).map(|(text, _)| text),
+            Sort::Int => match term.kind() {
+                Kind::Operation(Op::BvToInt(signed), &[bits]) if has_natural_bound => self.bits(bits, signed),
+                _ => self.integer(term).map(|(text, _)| text),
+            },
             _ => None,
         };
         Some(format!("({} {} {})", side(operands[0])?, symbols[usize::from(positive)], side(operands[1])?))
@@ -247,9 +252,11 @@ impl<'a> Printer<'a> {
             _ => bounds.iter().fold(Integer::ZERO, |sum, bound| sum + bound),
         };
         let cast = self.holder(&bound)?;
+        let widened = |text: &str| if text.starts_with(&cast) { text.into() } else { format!("{cast}{text}") };
         let by_positive = matches!(operands.last()?.value(), Some(Value::Int(divisor)) if *divisor > Integer::ZERO);
         let text = match (op, &parts[..]) {
-            (Op::Add, _) => format!("({cast}{})", parts.join(" + ").replace("+ -", "- ")),
+            (Op::Add, _) => format!("({})", widened(&parts.join(" + ").replace("+ -", "- "))),
+            (Op::Mul, [left, right]) if left == "-1" && !right.starts_with('-') => format!("-{}", widened(right)),
             (Op::Mul, [left, right]) => format!("({cast}{left} * {right})"),
             (Op::Ite, [then, otherwise]) => format!("({} ? {then} : {otherwise})", self.formula(operands[0], true)?),
             (Op::Mod, [left, right]) if by_positive => format!("(({cast}{left} % {right} + {right}) % {right})"),
