@@ -56,7 +56,12 @@ impl<'a> Liveness<'a> {
         conditions_count: bool,
     ) -> bool {
         let (before, kept) = self.pass(statements, target, conditions_count);
-        if self.live[source.index()].extend(&before) {
+        // Comparing with the sweep before would cost as much as the two differ, so only branches and loop heads do.
+        let is_plain = self.flow.outgoing(source).len() == 1 && !self.flow.is_loop_head(source);
+        if is_plain {
+            self.live[source.index()] = before.clone();
+        }
+        if is_plain || self.live[source.index()].extend(&before) {
             self.flow.incoming(source).iter().for_each(|(_, earlier)| self.queue.push(*earlier));
         }
         kept.iter().any(|(_, statement)| !matches!(statement, Statement::Assume(_)))

@@ -79,8 +79,12 @@ fn propagate(automaton: &Automaton, flow: &Flow<EdgeId>, budget: &Budget) -> Res
             folded[edge.index()] = statements;
             let Some(after) = after else { continue };
             let has_changed = match &mut states[target.index()] {
-                Some(known) => known.intersect(&after),
-                unreached => unreached.replace(after).is_none(),
+                Some(known) if flow.incoming(target).len() > 1 || flow.is_loop_head(target) => known.intersect(&after),
+                // Comparing with the sweep before would cost as much as the two differ, at every location.
+                other => {
+                    *other = Some(after);
+                    true
+                }
             };
             if has_changed {
                 queue.push(target);
