@@ -76,11 +76,7 @@ fn reaches_error(automaton: &Automaton) -> bool {
 fn run(optimize: &str, slicing: &str) -> Run {
     Run::new(
         Registry::default(),
-        Config::default()
-            .with("engine", "cegar")
-            .with("arithmetic", "bitvector")
-            .with("optimize", optimize)
-            .with("slicing", slicing),
+        Config::default().with("engine", "cegar").with("optimize", optimize).with("slicing", slicing),
     )
 }
 

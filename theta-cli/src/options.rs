@@ -45,7 +45,9 @@ pub fn from_table(table: IndexMap<Spanned<String>, Value>, source: &Source, regi
                 return Err(source.error(span, format!("only version {VERSION} can be read")));
             }
             (None, _) => {
-                return Err(source.error(span, format!("there is no option `{name}`{}", suggestion(name, known.keys()))));
+                return Err(
+                    source.error(span, format!("there is no option `{name}`{}", suggestion(name, known.keys())))
+                );
             }
             (Some((_, setting, _)), Value::Array(items)) if setting.repeatable => {
                 config.set(name, items.iter().map(text).collect::<Result<Vec<_>>>()?.join("\n"));

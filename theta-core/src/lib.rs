@@ -7,6 +7,7 @@ pub mod automaton;
 pub mod blocks;
 pub mod cegar;
 pub mod circuit;
+pub mod conformance;
 mod encode;
 mod error;
 pub mod evidence;

@@ -1,10 +1,11 @@
 //! A finite transition system as a sequential circuit in the manner of AIGER, with the way back for evidence.
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use theta_core::Result;
 use theta_core::blocks::TransitionSystem;
 use theta_core::circuit::{Aig, Blaster, Lit};
-use theta_core::expr::{Sort, Var};
+use theta_core::expr::{Expr, Natural, Sort, Valuation, Var};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Latch {
@@ -43,10 +44,10 @@ impl BitSystem {
             start.push(blaster.in_range(var)?);
         }
         start.push(blaster.formula(system.init)?);
-        let (guard, bad) = (blaster.formula(system.step.guard)?, blaster.formula(system.bad)?);
-        let aig = blaster.aig_mut();
         // The guard need not hold in the last frame. A run that is bad earlier is a counterexample already.
-        constraints.push(aig.or(guard, bad));
+        constraints.push(blaster.formula(system.step.guard.or(system.bad))?);
+        let bad = blaster.formula(system.bad)?;
+        let aig = blaster.aig_mut();
 
         let rest = take_resets(aig, &mut latches, start);
         if rest != Lit::TRUE {
@@ -61,6 +62,30 @@ impl BitSystem {
     /// The nodes that the properties and the next states depend on, in order.
     pub fn cone(&self) -> Vec<usize> {
         self.aig.cone(self.latches.iter().map(|latch| latch.next).chain([self.constraint, self.bad]))
+    }
+
+    /// The values of the variables whose bits are among these true literals.
+    pub fn valuation(&self, literals: impl IntoIterator<Item = Lit>) -> Valuation {
+        let mut bits: IndexMap<Var, Natural> = IndexMap::new();
+        for literal in literals {
+            if let Some(&(var, bit)) = self.origins.get(&literal.node()) {
+                *bits.entry(var).or_default() |= Natural::from(!literal.is_negated()) << bit;
+            }
+        }
+        bits.into_iter().map(|(var, bits)| (var, Blaster::decode(var, bits))).collect()
+    }
+
+    /// A set of states of the system, for a conjunction of clauses over the latches that holds initially.
+    pub fn invariant(&self, system: &TransitionSystem, blocked_cubes: impl IntoIterator<Item = Vec<Lit>>) -> Expr {
+        let mut has_own_latch = false;
+        let mut meaning = |literal: Lit| {
+            let origin = self.origins.get(&literal.node());
+            has_own_latch |= origin.is_none();
+            origin.map_or(Expr::bool(false), |&(var, bit)| Blaster::bit_of(var, bit)).with_sign(!literal.is_negated())
+        };
+        let later = Expr::all(blocked_cubes.into_iter().map(|cube| !Expr::all(cube.into_iter().map(&mut meaning))));
+        // The one latch of our own marks the first frame.
+        if has_own_latch { later.or(system.init) } else { later }
     }
 
     pub fn name(&self, leaf: Lit) -> Option<String> {

@@ -3,8 +3,10 @@
 mod aiger;
 mod bits;
 mod constants;
+mod engines;
 mod functions;
 mod notation;
+mod sat;
 mod system;
 
 use theta_core::{Part, Registry};
@@ -13,6 +15,7 @@ use theta_core::{Part, Registry};
 pub fn register(registry: &mut Registry) {
     registry.add_front_end(aiger::Aiger);
     registry.add_front_end(notation::Specification);
+    engines::register(registry);
     registry.add_writer(Part::new("aag", "ASCII AIGER"), aiger::write);
     registry.add_writer(Part::new("system", "Theta's transition systems"), notation::write);
 }

@@ -34,15 +34,14 @@ impl System {
         self.state.iter().chain(&self.inputs).for_each(|&var| automaton.add_var(var));
         let frame = automaton.add_location("frame");
         let choose = |vars: &[Var]| vars.iter().copied().map(Statement::Havoc).collect::<Vec<_>>();
-        let assume = |more: &[Expr]| Statement::Assume(Expr::all(self.constraints.iter().chain(more).copied()));
-        let step = [
-            choose(&self.inputs),
-            choose(&self.auxiliary),
-            vec![assume(&self.guards), Statement::Parallel(self.updates.clone())],
-        ];
+        let assume = |more: Expr| Statement::Assume(Expr::all(self.constraints.iter().copied()).and(more));
+        // A run ends in its first bad frame, so induction may assume the property in all earlier ones.
+        let guard = assume(Expr::all(self.guards.iter().copied()).and(!bad));
+        let step =
+            [choose(&self.inputs), choose(&self.auxiliary), vec![guard, Statement::Parallel(self.updates.clone())]];
         automaton.add_edge(Edge::new(LocationId::INITIAL, frame, self.start.clone()).labelled("start"));
         automaton.add_edge(
-            Edge::new(frame, LocationId::ERROR, [choose(&self.inputs), vec![assume(&[bad])]].concat()).labelled("bad"),
+            Edge::new(frame, LocationId::ERROR, [choose(&self.inputs), vec![assume(bad)]].concat()).labelled("bad"),
         );
         automaton.add_edge(Edge::new(frame, frame, step.concat()).labelled("step"));
         automaton

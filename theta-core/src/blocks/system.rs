@@ -24,7 +24,7 @@ pub struct TransitionSystem<'g> {
     /// The locations, by their value of `counter`.
     locations: IndexMap<LocationId, Expr>,
     counter: Option<Var>,
-    /// Each block, with when it is the one taken.
+    /// Each block, with when it is the one taken. Of those from one location, the ones to the error come first.
     taken: Vec<(&'g Block, Expr)>,
 }
 
@@ -107,23 +107,22 @@ impl<'g> TransitionSystem<'g> {
         self.step.terms().chain([self.init, self.bad]).chain(self.vars.iter().map(|var| var.expr()))
     }
 
-    /// The path of the graph for a run from `initial` with these inputs, the last of which make `bad` true.
+    /// The path of the graph for a run from `initial` with these inputs, up to the first frame that makes `bad` true.
     pub fn lift_run(&self, initial: &Valuation, inputs: &[Valuation]) -> Result<BlockPath> {
         let mut steps: Vec<_> = self.entry.iter().map(|block| (block.id, Valuation::default())).collect();
         let mut state = initial.clone();
-        for (index, given) in inputs.iter().enumerate() {
+        for given in inputs {
             let mut evaluator = Evaluator::new(|var| given.get(&var).or_else(|| state.get(&var)).cloned());
-            let mut fitting = self
-                .taken
-                .iter()
-                .filter(|(block, _)| (block.target == LocationId::ERROR) == (index + 1 == inputs.len()));
-            let found = fitting.find(|(block, when)| evaluator.holds(*when) && evaluator.holds(block.action.guard));
-            let (block, _) =
-                found.ok_or_else(|| Error::internal(format!("the counterexample is stuck in step {index}")))?;
+            let mut enabled =
+                self.taken.iter().filter(|(block, when)| evaluator.holds(*when) && evaluator.holds(block.action.guard));
+            let Some((block, _)) = enabled.next() else { break };
             steps.push((block.id, given.clone()));
+            if block.target == LocationId::ERROR {
+                return Ok(BlockPath { initial: initial.clone(), steps });
+            }
             self.step.execute(&mut state, given);
         }
-        Ok(BlockPath { initial: initial.clone(), steps })
+        Err(Error::internal(format!("the counterexample is stuck after {} steps", steps.len())))
     }
 
     /// The invariant of each location for one of the system.

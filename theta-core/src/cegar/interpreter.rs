@@ -1,6 +1,9 @@
 //! The interpreter for block graphs: a domain's state beside a location.
 
+use std::cmp::Reverse;
+
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::index::FactIndex;
 use super::precision::View;
@@ -10,7 +13,7 @@ use crate::art::{ArtOf, Interpreter, NodeId, Status};
 use crate::automaton::{Certificate, Layer, LocationId};
 use crate::blocks::{BlockGraph, BlockId};
 use crate::evidence::{Graph, Labels};
-use crate::expr::Expr;
+use crate::expr::{Expr, ExprMap, Op};
 
 /// An abstract state at a location.
 #[derive(Clone, Debug)]
@@ -64,7 +67,7 @@ impl<'g, D: Domain> GraphInterpreter<'g, D> {
         {
             states.entry(*location).or_default().push(self.domain.formula(state));
         }
-        Layer::inductive(states.into_iter().map(|(location, states)| (location, Expr::any(states)))).into()
+        Layer::inductive(states.into_iter().map(|(location, states)| (location, union(states)))).into()
     }
 
     /// The tree as a labelled graph.
@@ -142,4 +145,40 @@ impl<D: Domain> Interpreter for GraphInterpreter<'_, D> {
     fn distance(&self, state: &Self::State) -> u32 {
         self.distances[state.location.index()].unwrap_or(u32::MAX)
     }
+}
+
+/// The disjunction of states. That of many is factored into a decision diagram, which is far smaller to store and far
+/// easier for a solver to check.
+fn union(states: Vec<Expr>) -> Expr {
+    /// Up to this many states, factoring would only make the formula harder to read.
+    const FEW: usize = 8;
+    /// Bounds the recursion.
+    const MAX_DEPTH: usize = 1000;
+    fn factor(cubes: &[Vec<Expr>], depth: usize) -> Expr {
+        if cubes.len() == 1 || depth == MAX_DEPTH || cubes[0].len() == depth {
+            return Expr::any(cubes.iter().map(|cube| Expr::all(cube[depth..].iter().copied())));
+        }
+        Expr::any(
+            cubes.chunk_by(|a, b| a[depth] == b[depth]).map(|group| group[0][depth].and(factor(group, depth + 1))),
+        )
+    }
+    if states.len() <= FEW {
+        return Expr::any(states);
+    }
+    let subject = |literal: Expr| match literal.without_sign().0 {
+        atom if atom.op() == Some(Op::Eq) && atom.operands()[1].value().is_some() => atom.operands()[0],
+        atom => atom,
+    };
+    let mut cubes: Vec<Vec<Expr>> = states.into_iter().map(Expr::conjuncts).collect();
+    // What most states speak of, and in most ways, comes first: that is where the control state is.
+    let mut spread: ExprMap<(usize, FxHashSet<Expr>)> = ExprMap::default();
+    for &literal in cubes.iter().flatten() {
+        let (count, values) = spread.entry(subject(literal)).or_default();
+        *count += 1;
+        values.insert(literal);
+    }
+    let rank = |subject: Expr| (Reverse(spread[&subject].0), Reverse(spread[&subject].1.len()), subject);
+    cubes.iter_mut().for_each(|cube| cube.sort_by_cached_key(|&literal| rank(subject(literal))));
+    cubes.sort_unstable();
+    factor(&cubes, 0)
 }

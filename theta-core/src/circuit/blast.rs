@@ -84,12 +84,17 @@ impl Blaster {
         let Some(word) = self.bit_vectors.known(var).and_then(|packed| self.vars.get(&packed)) else {
             return var.default_value();
         };
-        if var.sort() == Sort::Bool {
-            return Value::Bool(bit(word[0]));
-        }
         let mut number = Natural::ZERO;
         word.iter().enumerate().filter(|(_, literal)| bit(**literal)).for_each(|(index, _)| number.set_bit(index));
-        Packing::of(var).value(Bits::new(number, word.len() as u32))
+        Self::decode(var, number)
+    }
+
+    /// A variable's value, given its bits as a number.
+    pub fn decode(var: Var, bits: Natural) -> Value {
+        match var.sort() {
+            Sort::Bool => Value::Bool(!bits.is_zero()),
+            _ => Packing::of(var).value(Bits::new(bits, Packing::of(var).pack(var.expr()).sort().width())),
+        }
     }
 
     fn word(&mut self, term: Expr) -> Result<Vec<Lit>> {

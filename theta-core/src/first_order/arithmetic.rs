@@ -33,9 +33,8 @@ struct Translator<'a> {
 struct AsIntegers {
     automaton: Automaton,
     origins: ExprMap<Var>,
-    /// The edge of the original for each edge, since those that the ranges rule out are left out.
-    edges: Vec<crate::automaton::EdgeId>,
-    ranges: Layer,
+    /// By location, what the translation of its edges relies on.
+    bounds: Vec<Option<Bounds>>,
 }
 
 pub(super) fn as_integers(original: &Automaton, run: &Run) -> Result<Option<Box<dyn Reduction>>> {
@@ -51,39 +50,19 @@ pub(super) fn as_integers(original: &Automaton, run: &Run) -> Result<Option<Box<
     let bounds = translator.analyse(run)?;
     (translator.awkward, translator.inexact) = (false, false);
 
-    let (mut automaton, mut edges) = (original.without_edges(), Vec::new());
-    for (id, edge) in original.edges() {
-        if let Some((statements, _)) =
-            bounds[edge.source.index()].clone().and_then(|before| translator.follow(edge, before))
-        {
-            automaton.add_edge(Edge::new(edge.source, edge.target, statements));
-            edges.push(id);
-        }
+    let mut automaton = original.without_edges();
+    for (_, edge) in original.edges() {
+        // An edge that the ranges rule out stays, so that both automata have the same loops.
+        let taken = bounds[edge.source.index()].clone().and_then(|before| translator.follow(edge, before));
+        let statements = taken.map_or(vec![Statement::Assume(Expr::bool(false))], |(statements, _)| statements);
+        automaton.add_edge(Edge::new(edge.source, edge.target, statements));
     }
     if choice == "auto" && (translator.awkward || translator.inexact) {
         return Ok(None);
     } else if translator.inexact {
         return Err(Error::usage("--arithmetic integer is not exact for a model that compares arrays of bit-vectors"));
     }
-    let flow = original.flow();
-    let facts = |known: &Bounds| {
-        let within = |(&var, range): (&Var, &Interval)| {
-            let ([low, high], signed) = (
-                [&range.low, &range.high].map(|end| Expr::bv(end.clone(), var.sort().width())),
-                original.is_signed(var),
-            );
-            if low == high {
-                var.expr().equals(low)
-            } else {
-                low.bv_leq(var.expr(), signed).and(var.expr().bv_leq(high, signed))
-            }
-        };
-        Expr::all(known.iter().map(within))
-    };
-    let heads = flow.order().iter().filter(|&&location| flow.is_loop_head(location));
-    let ranges =
-        Layer::inductive(heads.map(|&head| (head, bounds[head.index()].as_ref().map_or(Expr::bool(false), facts))));
-    Ok(Some(Box::new(AsIntegers { automaton, origins: translator.origins, edges, ranges })))
+    Ok(Some(Box::new(AsIntegers { automaton, origins: translator.origins, bounds })))
 }
 
 impl Translator<'_> {
@@ -263,7 +242,7 @@ impl Reduction for AsIntegers {
             (self.origins[&var.expr()], Integers::value_back(value, self.origins[&var.expr()].sort()))
         };
         let steps = trace.steps().iter().map(|step| {
-            let edge = self.edges[step.edge.index()];
+            let edge = step.edge;
             let havocs =
                 original[edge].statements.iter().flat_map(Statement::assignments).filter(|(_, term)| term.is_none());
             (edge, havocs.zip(&step.choices).map(|((var, _), value)| Integers::value_back(value, var.sort())).collect())
@@ -275,6 +254,26 @@ impl Reduction for AsIntegers {
         let mut images = ExprMap::default();
         let lifted =
             certificate.map(|formula| self.term_back(original, formula, &mut images).unwrap_or(Expr::bool(true)));
-        lifted.assuming(self.ranges.clone())
+        let flow = original.flow();
+        let facts = |known: &Bounds| {
+            let within = |(&var, range): (&Var, &Interval)| {
+                let ([low, high], signed) = (
+                    [&range.low, &range.high].map(|end| Expr::bv(end.clone(), var.sort().width())),
+                    original.is_signed(var),
+                );
+                if low == high {
+                    var.expr().equals(low)
+                } else {
+                    low.bv_leq(var.expr(), signed).and(var.expr().bv_leq(high, signed))
+                }
+            };
+            Expr::all(known.iter().map(within))
+        };
+        let heads = flow.order().iter().copied().filter(|&location| flow.is_loop_head(location));
+        let locations = heads.chain(lifted.invariants().into_keys()).filter(|&location| location != LocationId::ERROR);
+        let ranges = Layer::inductive(
+            locations.map(|at| (at, self.bounds[at.index()].as_ref().map_or(Expr::bool(false), facts))),
+        );
+        lifted.assuming(ranges)
     }
 }

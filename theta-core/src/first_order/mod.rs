@@ -15,6 +15,7 @@ pub use proof::{Proof, validate_certificate};
 
 use crate::automaton::{Automaton, Certificate, Induction, LocationId, Path, Reducer, Trace};
 use crate::blocks::{BlockGraph, BlockPath, Encoding};
+use crate::expr::Expr;
 use crate::{Error, Result, Run, Setting};
 
 /// `--engine`, whose values are `auto` and the registered engines.
@@ -71,6 +72,12 @@ fn run_engine(automaton: &Automaton, run: &Run) -> Result<Decision> {
     match run.registry.engine(&run.config)?(&graph, run)? {
         Conclusion::Unsafe(path) => replayed(automaton, &graph.expand(&path)?),
         Conclusion::Safe(mut certificate) => {
+            for location in graph.locations().filter(|&location| graph.flow().rank(location) == usize::MAX) {
+                certificate
+                    .layers
+                    .iter_mut()
+                    .for_each(|layer| _ = layer.invariants.insert(location, Expr::bool(false)));
+            }
             // What is inductive step by step is so from loop head to loop head, and is much shorter that way.
             if certificate.layers.iter().all(|layer| layer.induction == Induction::Depth(1)) {
                 let flow = automaton.flow();

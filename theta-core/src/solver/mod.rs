@@ -6,7 +6,7 @@ mod sat;
 mod smtlib;
 mod z3;
 
-pub use interpolation::{definition, eliminate};
+pub use interpolation::{definition, eliminate, generalise, project_model};
 pub use metered::{DUMP_SMT, SOLVER, for_terms};
 pub use sat::Sat;
 pub use z3::Z3;

@@ -69,29 +69,22 @@ fn find_flaw(prover: &mut Prover, layer: &Layer, known: &IndexMap<LocationId, Ex
             continue;
         }
         let before = formula.and(known.get(&source).copied().unwrap_or(Expr::bool(true)));
-        for case in cases(before, formula) {
-            let mut frontier = executor.step(Frontier::from([(source, Runs::satisfying(case))]), budget)?;
-            for _ in 1..depth {
-                frontier.iter_mut().for_each(|(&location, runs)| runs.assume(invariant(location)));
-                frontier = executor.step(frontier, budget)?;
-            }
-            if let Some(location) = broken(&frontier, &invariant)? {
-                let cause = if source == LocationId::INITIAL {
-                    "an initial state".into()
-                } else {
-                    format!("a step from {}", automaton.name(source))
-                };
-                return Ok(Some(flaw(automaton, location, &cause)));
-            }
+        let mut frontier = executor.step(Frontier::from([(source, Runs::satisfying(before))]), budget)?;
+        for _ in 1..depth {
+            frontier.iter_mut().for_each(|(&location, runs)| runs.assume(invariant(location)));
+            frontier = executor.step(frontier, budget)?;
+            budget.check()?;
+        }
+        if let Some(location) = broken(&frontier, &invariant)? {
+            let step = format!("a step from {}", automaton.name(source));
+            return Ok(Some(flaw(
+                automaton,
+                location,
+                if source == LocationId::INITIAL { "an initial state" } else { &step },
+            )));
         }
     }
     Ok(None)
-}
-
-/// Formulas whose disjunction is `before`, which implies `formula`.
-fn cases(before: Expr, formula: Expr) -> Vec<Expr> {
-    let _ = formula;
-    if before.is_false() { Vec::new() } else { vec![before] }
 }
 
 fn flaw(automaton: &Automaton, location: LocationId, cause: &str) -> String {

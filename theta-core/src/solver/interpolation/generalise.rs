@@ -11,7 +11,7 @@ const MAX_HALF_SPACES: usize = 3;
 
 /// A cube that contains `cube` and that still contradicts `asserted`, which is what the solver holds.
 /// `image` gives a literal in the solver's terms. The last call was the check that refuted the cube's image.
-pub(crate) fn generalise(
+pub fn generalise(
     solver: &mut dyn Solver,
     asserted: Expr,
     cube: &[Expr],

@@ -13,13 +13,13 @@ mod projection;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use generalise::generalise;
+pub use generalise::generalise;
 pub(crate) use implicant::Implicant;
 pub use projection::definition;
 pub(crate) use projection::project;
 
 use super::{Solver, within_range};
-use crate::expr::{Expr, Op, Substitution, Var, VarSet};
+use crate::expr::{Expr, Op, Substitution, Valuation, Var, VarSet};
 use crate::{Error, Result};
 
 /// How often a variable with many values may be replaced by one of them before the method gives up.
@@ -111,6 +111,12 @@ pub(super) fn sequence(fresh: &dyn Fn() -> Result<Box<dyn Solver>>, parts: &[Exp
     Ok(Some(parts.iter().skip(1).map(|part| join_bounds(part.before())).collect()))
 }
 
+/// Literals over the variables to `keep` that hold in `model`, and under which the other variables can make `formulas`
+/// true, as they do in `model`.
+pub fn project_model(formulas: &[Expr], model: Valuation, keep: impl Fn(Var) -> bool) -> Result<Vec<Expr>> {
+    Ok(project(Implicant::of(formulas.iter().copied(), &model)?, model, keep)?.0)
+}
+
 /// A formula over the variables to `keep` that says that the others can make `formula` true.
 pub fn eliminate(solver: &mut dyn Solver, formula: Expr, keep: impl Fn(Var) -> bool) -> Result<Expr> {
     let guard = Part::new(&formula.conjuncts(), |var| !keep(var), |_| 0).guard;
@@ -186,8 +192,7 @@ fn step(
             .map(Step::Blocked);
     }
     let model = solver.model(&vars)?;
-    let literals = Implicant::of(images.into_iter().chain([part.guard]), &model)?;
-    let (cube, guessed) = project(literals, model, is_shared)?;
+    let (cube, guessed) = project(Implicant::of(images.into_iter().chain([part.guard]), &model)?, model, is_shared)?;
     Ok(Step::Predecessor(cube, guessed))
 }
 

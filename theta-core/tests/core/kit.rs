@@ -1,0 +1,162 @@
+//! The conformance kit passes sound parts and catches planted faults.
+
+use theta_core::Result;
+use theta_core::blocks::Block;
+use theta_core::cegar::{AbstractPath, Domain, Finding, Lemma, Precision, Refiner};
+use theta_core::conformance::{Failure, check_domain, check_refiner, check_solver};
+use theta_core::expr::{Expr, Value, Var};
+use theta_core::solver::{Sat, Solver};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Fault {
+    None,
+    StaleFacts,
+    ReversedOrder,
+    NeverBelow,
+    NoLemmas,
+    VersionedLemmas,
+    AlwaysFeasible,
+    LocalInterpolant,
+    EmptyCore,
+    PopForgetsNothing,
+}
+
+/// Constant propagation: a state is the variables that are known, with their values.
+struct Constants(Fault);
+
+impl Domain for Constants {
+    type State = Vec<(Var, Expr)>;
+
+    fn top(&mut self) -> Self::State {
+        Vec::new()
+    }
+
+    fn successors(
+        &mut self,
+        state: &Self::State,
+        block: &Block,
+        precision: &Precision,
+        out: &mut Vec<Self::State>,
+    ) -> Result<()> {
+        let value = |term: Expr| term.substitute(|var| state.iter().find(|fact| fact.0 == var).map(|fact| fact.1));
+        let after = |var: Var| match value(var.expr()) {
+            old if self.0 == Fault::StaleFacts && old.value().is_some() => old,
+            _ => value(block.action.after(var.expr())),
+        };
+        let facts = precision.variables().iter().map(|&var| (var, after(var))).filter(|fact| fact.1.value().is_some());
+        out.extend((!value(block.action.guard).is_false()).then(|| facts.collect()));
+        Ok(())
+    }
+
+    fn is_leq(&mut self, state: &Self::State, other: &Self::State) -> Result<bool> {
+        let (small, large) = if self.0 == Fault::ReversedOrder { (other, state) } else { (state, other) };
+        Ok(self.0 != Fault::NeverBelow && large.iter().all(|fact| small.contains(fact)))
+    }
+
+    fn formula(&self, state: &Self::State) -> Expr {
+        Expr::all(state.iter().map(|(var, value)| var.expr().equals(*value)))
+    }
+
+    fn learn(&mut self, lemma: &Lemma, precision: &mut Precision) -> Result<()> {
+        if let Lemma::Formula(formula) = lemma {
+            precision.add_variables(formula.vars());
+        }
+        Ok(())
+    }
+}
+
+struct Sequence(Fault);
+
+impl Refiner for Sequence {
+    fn refine(&mut self, solver: &mut dyn Solver, path: &AbstractPath) -> Result<Finding> {
+        Ok(match (solver.interpolants(&path.steps_with_states())?, self.0) {
+            (None, _) | (_, Fault::AlwaysFeasible) => Finding::Feasible,
+            (_, Fault::NoLemmas) => Finding::Spurious(Vec::new()),
+            (Some(found), Fault::VersionedLemmas) => {
+                Finding::Spurious((1..).zip(found.into_iter().map(Lemma::Formula)).collect())
+            }
+            (Some(found), _) => Finding::from_formulas((1..).zip(found)),
+        })
+    }
+}
+
+struct Wrapped(Sat, Fault);
+
+impl Solver for Wrapped {
+    fn assert(&mut self, formula: Expr) -> Result<()> {
+        self.0.assert(formula)
+    }
+
+    fn push(&mut self) -> Result<()> {
+        self.0.push()
+    }
+
+    fn pop(&mut self) -> Result<()> {
+        if self.1 == Fault::PopForgetsNothing { Ok(()) } else { self.0.pop() }
+    }
+
+    fn check(&mut self, assumptions: &[Expr]) -> Result<bool> {
+        self.0.check(assumptions)
+    }
+
+    fn value(&mut self, var: Var) -> Result<Value> {
+        self.0.value(var)
+    }
+
+    fn core(&mut self) -> Result<Vec<Expr>> {
+        if self.1 == Fault::EmptyCore { Ok(Vec::new()) } else { self.0.core() }
+    }
+
+    fn fresh(&self) -> Result<Box<dyn Solver>> {
+        self.0.fresh()
+    }
+
+    fn interpolants(&mut self, parts: &[Expr]) -> Result<Option<Vec<Expr>>> {
+        let prefixes = |_| (1..parts.len()).map(|cut| Expr::all(parts[..cut].iter().copied())).collect();
+        self.0
+            .interpolants(parts)
+            .map(|found| if self.1 == Fault::LocalInterpolant { found.map(prefixes) } else { found })
+    }
+}
+
+fn domain(fault: Fault) -> Result<(), Failure> {
+    check_domain(move |_, _| Ok(Constants(fault)))
+}
+
+fn refiner(fault: Fault) -> Result<(), Failure> {
+    check_refiner(move |_| Ok(Sequence(fault)))
+}
+
+fn solver(fault: Fault) -> Result<(), Failure> {
+    check_solver(|run| Ok(Wrapped(Sat::new(&run.budget), fault)))
+}
+
+#[test]
+fn sound_parts_pass() {
+    domain(Fault::None).unwrap();
+    refiner(Fault::None).unwrap();
+}
+
+#[test]
+fn each_planted_fault_is_caught_by_its_law() {
+    for (result, law) in [
+        (domain(Fault::StaleFacts), "transfer function must be sound"),
+        (domain(Fault::ReversedOrder), "order must be sound"),
+        (domain(Fault::NeverBelow), "must be reflexive"),
+        (refiner(Fault::NoLemmas), "must make progress"),
+        (refiner(Fault::VersionedLemmas), "with no version"),
+        (refiner(Fault::AlwaysFeasible), "spurious path must be refuted"),
+        (solver(Fault::LocalInterpolant), "variables that both sides share"),
+        (solver(Fault::EmptyCore), "a core must"),
+        (solver(Fault::PopForgetsNothing), "`check` must be right"),
+    ] {
+        let failure = result.expect_err(law);
+        assert!(failure.law.contains(law), "expected {law}: {failure}");
+    }
+}
+
+#[test]
+fn a_failing_model_is_shrunk() {
+    let failure = refiner(Fault::AlwaysFeasible).unwrap_err();
+    assert!(failure.input.matches("->").count() <= 4, "{failure}");
+}

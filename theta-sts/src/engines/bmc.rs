@@ -1,0 +1,75 @@
+//! Incremental bounded model checking (Biere, Cimatti, Clarke and Zhu, TACAS 1999).
+
+use theta_core::automaton::{Induction, Layer, LocationId};
+use theta_core::blocks::BlockGraph;
+use theta_core::expr::Expr;
+use theta_core::first_order::Conclusion;
+use theta_core::solver::{Solver, for_terms};
+use theta_core::{Result, Run};
+
+use super::unrolling::Unrolling;
+
+/// The runs from the start, searched to a growing depth.
+pub(super) struct Search<'g> {
+    graph: &'g BlockGraph<'g>,
+    unrolling: Unrolling<'g>,
+    solver: Box<dyn Solver>,
+    run: &'g Run,
+}
+
+impl<'g> Search<'g> {
+    pub fn new(graph: &'g BlockGraph<'g>, run: &'g Run) -> Result<Self> {
+        Ok(Search {
+            graph,
+            unrolling: Unrolling::from(graph, [LocationId::INITIAL]),
+            solver: for_terms(run, graph.terms())?,
+            run,
+        })
+    }
+
+    pub fn depth(&self) -> usize {
+        self.unrolling.depth()
+    }
+
+    /// Looks at all runs of up to `depth` steps, with one query for the error and one for whether any goes on.
+    pub fn deepen(&mut self, depth: usize) -> Result<Option<Conclusion>> {
+        let mut errors = Vec::new();
+        while self.depth() < depth && !self.unrolling.frontier.is_empty() {
+            self.run.budget.check()?;
+            let condition = self.unrolling.step();
+            errors.extend((!condition.is_false()).then_some((self.depth(), condition)));
+        }
+        let error = Expr::any(errors.iter().map(|&(_, condition)| condition));
+        if !error.is_false() {
+            if self.solver.check(&[error])? {
+                return Ok(Some(Conclusion::Unsafe(self.unrolling.path(self.solver.as_mut(), &errors)?)));
+            }
+            self.solver.assert(!error)?;
+        }
+        self.run.stats.set("depth", self.depth());
+        for location in self.unrolling.frontier.keys().copied().collect::<Vec<_>>() {
+            let condition = self.unrolling.frontier[&location].condition;
+            let can_end = || self.graph.locations().count() > 2 || self.depth().is_power_of_two() || self.depth() > 16;
+            if !condition.is_true() && can_end() && !self.solver.check(&[condition])? {
+                self.unrolling.frontier.swap_remove(&location);
+            }
+        }
+        let proof = || unconstrained(self.graph).by(Induction::Exhaustive(self.depth() as u32 + 1));
+        Ok(self.unrolling.frontier.is_empty().then(|| Conclusion::Safe(proof().into())))
+    }
+}
+
+/// A layer that only says where steps begin and end.
+pub(super) fn unconstrained(graph: &BlockGraph) -> Layer {
+    Layer::inductive(graph.locations().map(|location| (location, Expr::bool(true))))
+}
+
+pub(super) fn check(graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
+    let mut search = Search::new(graph, run)?;
+    loop {
+        // Growing strides keep the number of queries logarithmic on the way to a deep bug.
+        if let Some(conclusion) = search.deepen(search.depth() + 1 + search.depth() / 12)? {
+            return Ok(conclusion);
+        }
+    }
+}
