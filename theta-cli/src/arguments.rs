@@ -86,7 +86,9 @@ pub fn command(registry: &Registry) -> Command {
             config(),
         ])
         .args(options(registry, |heading, setting| {
-            setting.describes_model || heading == "Limits" || ["solver", "dump-smt"].contains(&setting.name)
+            setting.describes_model
+                || heading == "Limits"
+                || ["solver", "solver-command", "dump-smt"].contains(&setting.name)
         }));
     let convert = Command::new("convert")
         .about("Print a model after the front end and its reductions")

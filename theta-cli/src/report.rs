@@ -5,6 +5,7 @@ use theta_core::evidence::{Answer, Verdict};
 use theta_core::{Config, Property, Reason};
 
 use crate::status;
+use crate::supervisor::Report;
 
 /// What became of one property.
 pub struct Checked {
@@ -14,7 +15,7 @@ pub struct Checked {
     pub config: Config,
     /// The options by which a portfolio picked that run.
     pub member: Option<Config>,
-    pub stats: Map<String, Value>,
+    pub report: Report,
 }
 
 impl Checked {
@@ -80,8 +81,9 @@ pub fn exit_status(all: &[Checked]) -> u8 {
 
 /// The figures of the whole run: `common` and the leading property's, with work and time summed over all properties.
 fn total(all: &[Checked], common: &Map<String, Value>) -> Map<String, Value> {
-    let mut stats = leading(all).stats.clone();
-    let others = all.iter().filter(|checked| !std::ptr::eq(*checked, leading(all))).map(|checked| &checked.stats);
+    let mut stats = leading(all).report.stats.clone();
+    let others =
+        all.iter().filter(|checked| !std::ptr::eq(*checked, leading(all))).map(|checked| &checked.report.stats);
     for (name, value) in others.chain([common]).flatten() {
         let is_work = name.ends_with("_s") || ["iterations", "solver_calls"].contains(&name.as_str());
         match stats.get_mut(name) {
@@ -105,7 +107,7 @@ pub fn to_json(all: &[Checked], common: &Map<String, Value>) -> String {
         let mut entry = Map::from_iter([("name".into(), json!(checked.property.name))]);
         entry.extend(checked.fields());
         if all.len() > 1 {
-            entry.extend([("config".into(), json!(checked.config)), ("stats".into(), json!(checked.stats))]);
+            entry.extend([("config".into(), json!(checked.config)), ("stats".into(), json!(checked.report.stats))]);
         }
         entry
     };

@@ -7,7 +7,7 @@ use crate::automaton::Automaton;
 use crate::blocks::{BlockGraph, ENCODING};
 use crate::cegar::{self, DOMAIN, Domain, REFINEMENT, Refiner, SEARCH};
 use crate::first_order::{ARITHMETIC, Conclusion, ENGINE};
-use crate::solver::{DUMP_SMT, SOLVER, Sat, Solver, Z3};
+use crate::solver::{DUMP_SMT, Process, SOLVER, SOLVER_COMMAND, Sat, Solver, Z3};
 use crate::{Config, Error, FrontEnd, Result, Run, Setting};
 
 /// What users are told about an engine, domain, refiner, search order, solver or output format.
@@ -113,6 +113,19 @@ impl Default for Registry {
             .add_solver(Part::new("sat", "CaDiCaL, for Booleans, bit-vectors, floats and bounded integers"), |run| {
                 Ok(Sat::new(&run.budget))
             });
+        registry.add_solver(Part::new("cvc5", "The cvc5 program on the PATH"), |run| {
+            let seed = format!("--seed={}", run.seed()?);
+            Process::new(&["cvc5", "--lang=smt2", "--incremental", "--fp-exp", "--arrays-exp", &seed], &run.budget)
+        });
+        registry.add_solver(
+            Part::new("smtlib", "Any program that reads SMT-LIB").with_settings([SOLVER_COMMAND]),
+            |run| {
+                Process::new(
+                    &run.config.text(&SOLVER_COMMAND).unwrap_or("").split_whitespace().collect::<Vec<_>>(),
+                    &run.budget,
+                )
+            },
+        );
         registry.add_search_order(Part::new("bfs", "Breadth first"), |_| Ok(BreadthFirst::default()));
         registry.add_search_order(Part::new("dfs", "Depth first"), |_| Ok(DepthFirst::default()));
         registry

@@ -14,7 +14,7 @@ fn run(engine: &str) -> Run {
 
 #[test]
 fn complete_engines_decide_every_model() {
-    for engine in ["ic3", "pdr"] {
+    for engine in ["ic3", "pdr", "impact"] {
         for (index, (option, value)) in
             [("encoding", "abe"), ("encoding", "lbe"), ("arithmetic", "integer")].into_iter().enumerate()
         {

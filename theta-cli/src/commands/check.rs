@@ -51,7 +51,7 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
         Err(Error::Unknown(reason, detail)) => {
             let (property, config) =
                 (Property::other(run.config.given("property").unwrap_or("model")), run.config.clone());
-            vec![Checked { property, answer: Err((reason, detail)), config, member: None, stats: Map::new() }]
+            vec![Checked { property, answer: Err((reason, detail)), config, member: None, report: Default::default() }]
         }
         model => {
             let check = Check { front_end, model: model?, schedule, run: &run, limits: &limits };
@@ -61,7 +61,7 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
             )?;
             let witness = witness.map(|path| check.witness_ending(path).map(|ending| (path, ending))).transpose()?;
             let mut checked = check.all()?;
-            check.write_attachments(&mut checked, &attachments)?;
+            check.write_attachments(&checked, &attachments)?;
             witness.map_or(Ok(()), |(path, ending)| check.write_witness(&checked, path, ending))?;
             evidence.map_or(Ok(()), |path| check.write_evidence(&mut checked, path))?;
             checked
@@ -129,18 +129,15 @@ impl Check<'_> {
         if members.is_empty() {
             members.push((None, 1, in_force(given, Some(self.front_end), registry)?));
         }
-        let entrants: Vec<(u32, Stats)> = members.iter().map(|(_, share, _)| (*share, Stats::default())).collect();
-        let check = |index: usize| {
+        let entrant = |(member, share, _): &(Option<Config>, u32, Config)| {
             let mut run = self.run.clone().with_budget(budget.clone());
-            // A lone run gets the options as they were given, so that its model can tell them from the defaults.
-            run.config = members[index]
-                .0
-                .iter()
-                .flat_map(Config::iter)
-                .fold(given.clone(), |all, (name, value)| all.with(name, value));
-            run.stats = entrants[index].1.clone();
-            self.model.check(property, &run)
+            // A run gets no defaults filled in, so that its model can tell them from what was asked for.
+            member.iter().flat_map(Config::iter).for_each(|(name, value)| run.config.set(name, value));
+            run.stats = Stats::default();
+            (*share, run)
         };
+        let entrants: Vec<(u32, Run)> = members.iter().map(entrant).collect();
+        let check = |index: usize| self.model.check(property, &entrants[index].1);
         let finish = supervisor::race(&entrants, check, self.limits, &budget);
         let (member, _, config) = members.swap_remove(finish.entrant);
         let answer = match finish.result {
@@ -152,7 +149,7 @@ impl Check<'_> {
             answer,
             config,
             member,
-            stats: finish.stats,
+            report: finish.report,
         })
     }
 
@@ -181,10 +178,10 @@ impl Check<'_> {
         Ok(())
     }
 
-    fn write_attachments(&self, checked: &mut [Checked], wanted: &[(&str, &Path)]) -> Result<()> {
+    fn write_attachments(&self, checked: &[Checked], wanted: &[(&str, &Path)]) -> Result<()> {
         for (name, path) in wanted {
-            let answers = checked.iter_mut().flat_map(|each| &mut each.answer);
-            match answers.filter_map(|answer| answer.attachments.shift_remove(*name)).reduce(|all, next| all + &next) {
+            let parts = checked.iter().flat_map(|each| &each.report.attachments).filter(|(option, _)| option == name);
+            match parts.map(|(_, contents)| contents.clone()).reduce(|all, next| all + &next) {
                 Some(contents) => files::write(path, &contents)?,
                 None => {
                     files::tell(&format!("warning: {} was not written: this run gives no --{name}", path.display()))

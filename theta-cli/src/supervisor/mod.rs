@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use theta_core::{Budget, Error, Reason, Result, Stats};
+use theta_core::{Budget, Error, Reason, Result, Run};
 
 pub use limits::{Limits, catching, take_over_signals_and_panics};
+pub use worker::Report;
 use worker::Worker;
 
-/// How long after its deadline a worker may take to report its last statistics.
+/// How long after its deadline a worker may take to report its last statistics. One that owes files gets longer.
 const GRACE: Duration = Duration::from_millis(60);
 
 /// How a race ended.
@@ -22,7 +23,7 @@ pub struct Finish<T> {
     /// The index of the winner or, if there is none, of the entrant whose failure says most.
     pub entrant: usize,
     pub result: Result<T>,
-    pub stats: Map<String, Value>,
+    pub report: Report,
 }
 
 struct Entrant {
@@ -30,7 +31,7 @@ struct Entrant {
     worker: Option<Worker>,
     used: Duration,
     failure: Option<Error>,
-    stats: Map<String, Value>,
+    report: Report,
 }
 
 impl Entrant {
@@ -40,24 +41,27 @@ impl Entrant {
     }
 }
 
-/// Runs `work` for each entrant, given as its share of the processor and the statistics that it fills, until one
+/// Runs `work` for each entrant, given as its share of the processor and the run that it reports on, until one
 /// succeeds. At most `limits.jobs` run at a time; the others are stopped in turns.
 pub fn race<T: Serialize + DeserializeOwned + Send>(
-    entrants: &[(u32, Stats)],
+    entrants: &[(u32, Run)],
     work: impl Fn(usize) -> Result<T> + Sync,
     limits: &Limits,
     budget: &Budget,
 ) -> Finish<T> {
-    let new = |&(share, _): &(u32, Stats)| Entrant {
+    let new = |&(share, _): &(u32, Run)| Entrant {
         share,
         worker: None,
         used: Duration::ZERO,
         failure: None,
-        stats: Map::new(),
+        report: Report::default(),
     };
     let mut field: Vec<Entrant> = entrants.iter().map(new).collect();
     let (started, mut progress) = (Instant::now(), Progress::new());
-    let deadline = budget.remaining().map(|left| started + left + GRACE);
+    let (_, run) = &entrants[0];
+    let has_outputs =
+        run.registry.settings().iter().any(|setting| setting.output && run.config.text(setting).is_some());
+    let deadline = budget.remaining().map(|left| started + left + if has_outputs { 12 * GRACE } else { GRACE });
     let mut running: Vec<usize> = Vec::new();
     let mut turn = started;
     while field.iter().any(|entrant| entrant.failure.is_none()) {
@@ -89,9 +93,9 @@ pub fn race<T: Serialize + DeserializeOwned + Send>(
         }
         Worker::wait_for_any(field.iter().filter_map(|entrant| entrant.worker.as_ref()));
         for (index, entrant) in field.iter_mut().enumerate() {
-            match entrant.worker.as_mut().and_then(|worker| worker.receive(&mut entrant.stats)) {
+            match entrant.worker.as_mut().and_then(|worker| worker.receive(&mut entrant.report)) {
                 Some(Ok(result)) => {
-                    return Finish { entrant: index, result: Ok(result), stats: std::mem::take(&mut entrant.stats) };
+                    return Finish { entrant: index, result: Ok(result), report: std::mem::take(&mut entrant.report) };
                 }
                 Some(Err(error)) => {
                     if entrants.len() > 1 && matches!(error, Error::Internal(_)) {
@@ -109,7 +113,7 @@ pub fn race<T: Serialize + DeserializeOwned + Send>(
         {
             field[largest].retire(error);
         }
-        progress.show(limits.elapsed(), running.first().map(|&index| &field[index].stats));
+        progress.show(limits.elapsed(), running.first().map(|&index| &field[index].report.stats));
     }
     // More time or memory might have helped, which is worth knowing before any other failure.
     let rank = |entrant: &Entrant| match entrant.failure {
@@ -124,7 +128,7 @@ pub fn race<T: Serialize + DeserializeOwned + Send>(
     Finish {
         entrant,
         result: Err(last.failure.unwrap_or_else(|| Error::internal("a worker was lost"))),
-        stats: last.stats,
+        report: last.report,
     }
 }
 

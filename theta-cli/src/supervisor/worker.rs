@@ -8,13 +8,22 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
-use theta_core::{Error, Reason, Result, Stats};
+use theta_core::{Error, Reason, Result, Run};
 
 use super::limits::{STACK_BYTES, catching, resident};
 
 /// Each message is a line: one of these letters, then JSON.
 const STATS: u8 = b's';
+const ATTACHMENTS: u8 = b'a';
 const RESULT: u8 = b'r';
+
+/// What a worker has told besides its result.
+#[derive(Default)]
+pub struct Report {
+    pub stats: Map<String, Value>,
+    /// The files that output options asked for, by the option's name.
+    pub attachments: Vec<(String, String)>,
+}
 
 /// Dropping it kills the process.
 pub(super) struct Worker {
@@ -26,7 +35,7 @@ pub(super) struct Worker {
 
 impl Worker {
     /// Forks. The calling process must have no other thread.
-    pub fn start<T: Serialize + Send>(work: impl FnOnce() -> Result<T> + Send, stats: &Stats) -> Result<Self> {
+    pub fn start<T: Serialize + Send>(work: impl FnOnce() -> Result<T> + Send, run: &Run) -> Result<Self> {
         let failed = |cause| Error::Unknown(Reason::Memory, format!("no worker could be started: {cause}"));
         let (pipe, writer) = std::io::pipe().map_err(failed)?;
         let parent = std::process::id();
@@ -35,7 +44,7 @@ impl Worker {
             -1 => Err(failed(std::io::Error::last_os_error())),
             0 => {
                 drop(pipe);
-                serve(work, stats, writer, parent)
+                serve(work, run, writer, parent)
             }
             process => Ok(Worker { process: Some(process), pipe, received: Vec::new(), is_running: true }),
         }
@@ -73,7 +82,7 @@ impl Worker {
     }
 
     /// Reads what has arrived, and gives the result once it is there.
-    pub fn receive<T: DeserializeOwned>(&mut self, stats: &mut Map<String, Value>) -> Option<Result<T>> {
+    pub fn receive<T: DeserializeOwned>(&mut self, report: &mut Report) -> Option<Result<T>> {
         let mut buffer = [0; 1 << 16];
         while Self::poll([&*self].into_iter(), i32::from(self.is_running && !self.received.is_empty())) {
             let count = match self.pipe.read(&mut buffer) {
@@ -84,7 +93,10 @@ impl Worker {
             for piece in buffer[..count].split_inclusive(|&byte| byte == b'\n') {
                 self.received.extend(piece);
                 match self.received.as_slice() {
-                    [STATS, json @ .., b'\n'] => *stats = serde_json::from_slice(json).unwrap_or_default(),
+                    [STATS, json @ .., b'\n'] => report.stats = serde_json::from_slice(json).unwrap_or_default(),
+                    [ATTACHMENTS, json @ .., b'\n'] => {
+                        report.attachments = serde_json::from_slice(json).unwrap_or_default()
+                    }
                     [RESULT, json @ .., b'\n'] => {
                         return Some(
                             serde_json::from_slice(json)
@@ -148,7 +160,7 @@ fn has_memory_cap() -> bool {
 /// The life of the child: the work in one thread, and reports from the other.
 fn serve<T: Serialize + Send>(
     work: impl FnOnce() -> Result<T> + Send,
-    stats: &Stats,
+    run: &Run,
     mut pipe: PipeWriter,
     parent: u32,
 ) -> ! {
@@ -175,11 +187,12 @@ fn serve<T: Serialize + Send>(
                 Ok(_) => receiver.recv_timeout(Duration::from_millis(50)).ok(),
                 Err(cause) => Some(Err(Error::Unknown(Reason::Memory, format!("no thread could be started: {cause}")))),
             };
-            send(STATS, stats.to_json());
+            send(STATS, run.stats.to_json());
             if let Some(result) = result {
                 break result;
             }
         };
+        send(ATTACHMENTS, serde_json::to_string(&run.take_attachments()).unwrap_or_default());
         send(RESULT, serde_json::to_string(&result).unwrap_or_default());
         exit()
     })

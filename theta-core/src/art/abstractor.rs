@@ -31,6 +31,11 @@ impl<I: Interpreter, W: SearchOrder> Abstractor<I, W> {
         &mut self.interpreter
     }
 
+    /// Gives the interpreter back.
+    pub fn into_interpreter(self) -> I {
+        self.interpreter
+    }
+
     /// Grows the tree and returns its target nodes. If there are none, the tree is complete.
     pub fn expand(
         &mut self,

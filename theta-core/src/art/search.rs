@@ -20,6 +20,25 @@ pub struct Waiting {
 }
 
 /// A waiting list.
+///
+/// ```
+/// use theta_core::art::{NodeId, SearchOrder, Waiting};
+///
+/// #[derive(Default)]
+/// struct Newest(Vec<NodeId>);
+///
+/// impl SearchOrder for Newest {
+///     fn push(&mut self, waiting: Waiting) {
+///         self.0.push(waiting.node);
+///     }
+///     fn pop(&mut self) -> Option<NodeId> {
+///         self.0.pop()
+///     }
+/// }
+///
+/// let part = theta_core::Part::new("newest", "The newest node first");
+/// theta_core::Registry::default().add_search_order(part, |_| Ok(Newest::default()));
+/// ```
 pub trait SearchOrder {
     /// Adds a node.
     fn push(&mut self, waiting: Waiting);

@@ -178,6 +178,15 @@ impl<S, A: Copy + PartialEq> Art<S, A> {
         }
     }
 
+    /// Makes an expanded node wait again, without its subtree, so that it can be covered.
+    pub fn reopen(&mut self, node: NodeId) {
+        self.children(node).collect::<Vec<_>>().into_iter().for_each(|child| self.discard(child));
+        self.uncover_where(node, |_, _| true);
+        self.missing.remove(&node);
+        self.set_status(node, Status::Waiting);
+        self.reopened.push(node);
+    }
+
     /// Removes every node.
     pub fn clear(&mut self) {
         *self = Art { pruned: self.pruned + self.live, ..Art::default() };

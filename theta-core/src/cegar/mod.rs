@@ -1,22 +1,26 @@
 //! The [loop](crate::art) on first-order formalisms: any [`Domain`] with any [`Refiner`] on any block graph.
 
+mod analysis;
 mod domains;
 mod index;
 mod interpreter;
+mod observer;
 mod path;
 mod precision;
 mod pruning;
 mod refiners;
 
+pub use analysis::Analysis;
+pub(crate) use analysis::check_with;
+pub use domains::Intervals;
 pub use interpreter::{GraphInterpreter, Located};
+pub use observer::{Iteration, Observer, Recording};
 pub use path::{AbstractPath, Finding, Lemma, Refiner};
 pub use precision::{Precision, Precisions};
 
-use crate::art::{Abstractor, Art, Outcome, cegar};
-use crate::blocks::{Block, BlockGraph};
+use crate::blocks::Block;
 use crate::expr::Expr;
-use crate::first_order::Conclusion;
-use crate::{Part, Registry, Result, Run, Setting};
+use crate::{Part, Registry, Result, Setting};
 
 /// `--domain`, whose values are the registered domains.
 pub const DOMAIN: Setting = Setting::text("domain", "NAME", "The abstract domain").or("pred-cart");
@@ -29,6 +33,34 @@ pub const ART: Setting = Setting::output("art", "Write the final abstract reacha
 
 /// An abstract domain for first-order formalisms. It gets its precision for the block's target, already cut down to
 /// the variables that are live there.
+///
+/// ```
+/// use theta_core::cegar::{Domain, Lemma, Precision};
+/// use theta_core::{Result, blocks::Block, expr::Expr};
+///
+/// /// Knows nothing but the location.
+/// struct Locations;
+///
+/// impl Domain for Locations {
+///     type State = ();
+///
+///     fn top(&mut self) {}
+///     fn successors(&mut self, _: &(), _: &Block, _: &Precision, out: &mut Vec<()>) -> Result<()> {
+///         Ok(out.push(()))
+///     }
+///     fn is_leq(&mut self, _: &(), _: &()) -> Result<bool> {
+///         Ok(true)
+///     }
+///     fn formula(&self, _: &()) -> Expr {
+///         Expr::bool(true)
+///     }
+///     fn learn(&mut self, _: &Lemma, _: &mut Precision) -> Result<()> {
+///         Ok(())
+///     }
+/// }
+///
+/// theta_core::conformance::check_domain(|_, _| Ok(Locations)).unwrap();
+/// ```
 pub trait Domain {
     /// An abstract state, apart from the location.
     type State;
@@ -66,23 +98,17 @@ pub trait Domain {
     }
 }
 
-/// Checks a graph with a domain, and the refiner, search order and other options that the run names.
-pub fn check_with<D: Domain>(domain: D, graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
-    let mut abstractor = Abstractor::new(GraphInterpreter::new(graph, domain), run.registry.search_order(run)?);
-    let mut precision = Precisions::initial(graph, abstractor.interpreter().domain(), run)?;
-    let mut strategy = pruning::Pruning::new(graph, run)?;
-    let mut art = Art::default();
-    let outcome = cegar(&mut abstractor, &mut strategy, &mut art, &mut precision, run)?;
-    let interpreter = abstractor.interpreter();
-    run.attach(&ART, || interpreter.to_graph(&art).to_dot());
-    Ok(match outcome {
-        Outcome::Safe => Conclusion::Safe(interpreter.certificate(&art)),
-        Outcome::Unsafe(path) => Conclusion::Unsafe(path),
-    })
-}
-
 pub(crate) fn register(registry: &mut Registry) {
-    let settings = [DOMAIN, REFINEMENT, SEARCH, precision::INITPREC, precision::GRANULARITY, pruning::PRUNING, ART];
+    let settings = [
+        DOMAIN,
+        REFINEMENT,
+        SEARCH,
+        precision::INITPREC,
+        precision::GRANULARITY,
+        pruning::PRUNING,
+        ART,
+        observer::RECORD,
+    ];
     // As in Theta, these two are accepted with every domain, so that one matrix of options covers them all.
     let part = Part::new("cegar", "Abstraction refinement on an abstract reachability tree")
         .with_settings(settings.into_iter().chain([domains::PREDSPLIT, domains::MAXENUM]));

@@ -46,6 +46,25 @@ pub enum Lemma {
     Variables(VarSet),
 }
 
+impl Lemma {
+    /// The variables that it is about.
+    pub fn vars(&self) -> VarSet {
+        match self {
+            Lemma::Formula(formula) => formula.vars(),
+            Lemma::Variables(vars) => vars.clone(),
+        }
+    }
+}
+
+impl std::fmt::Display for Lemma {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Lemma::Formula(formula) => formula.fmt(f),
+            Lemma::Variables(vars) => write!(f, "{vars:?}"),
+        }
+    }
+}
+
 /// A refiner's answer.
 #[derive(Clone, Debug)]
 pub enum Finding {

@@ -113,6 +113,11 @@ impl Precisions {
         Ok(())
     }
 
+    /// Every predicate and variable that is tracked anywhere.
+    pub fn terms(&self) -> IndexSet<Expr> {
+        self.each.iter().flat_map(|each| each.predicates().chain(each.variables.iter().map(|var| var.expr()))).collect()
+    }
+
     /// The number of predicates and variables, summed over the locations if they differ.
     pub fn size(&self) -> usize {
         self.size

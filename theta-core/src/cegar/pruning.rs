@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::{AbstractPath, Domain, Finding, GraphInterpreter, Lemma, Precisions, Refiner};
+use super::{AbstractPath, Domain, Finding, GraphInterpreter, Iteration, Lemma, Observer, Precisions, Refiner};
 use crate::art::{ArtOf, NodeId, Refinement, Status, Strategy};
 use crate::blocks::{BlockGraph, BlockPath};
 use crate::solver::{Solver, for_terms};
@@ -15,7 +15,10 @@ pub(super) const PRUNING: Setting =
 
 pub(super) struct Pruning<'r> {
     run: &'r Run,
-    refiner: Box<dyn Refiner>,
+    pub refiner: Box<dyn Refiner>,
+    pub observer: Option<&'r mut dyn Observer>,
+    /// What the observer is to be shown of the current iteration, and the nodes of its tree.
+    seen: Option<(Iteration, Vec<NodeId>)>,
     solver: Box<dyn Solver>,
     is_lazy: bool,
     /// The paths refuted since the precision last grew.
@@ -29,7 +32,51 @@ impl<'r> Pruning<'r> {
         let (refiner, solver) = (run.registry.refiner(run)?, for_terms(run, graph.terms())?);
         run.stats.time("refinement_s", || ());
         let is_lazy = run.config.choice(&PRUNING)? == "lazy";
-        Ok(Pruning { run, refiner, solver, is_lazy, refuted: FxHashSet::default(), is_uniform: true })
+        Ok(Pruning {
+            run,
+            refiner,
+            observer: None,
+            seen: None,
+            solver,
+            is_lazy,
+            refuted: FxHashSet::default(),
+            is_uniform: true,
+        })
+    }
+
+    fn look_at<'g, D: Domain>(&mut self, interpreter: &GraphInterpreter<'g, D>, art: &ArtOf<GraphInterpreter<'g, D>>) {
+        if self.observer.is_some() && self.seen.is_none() {
+            let (paths, lemmas, precision, pruned) = Default::default();
+            self.seen = Some((
+                Iteration { art: interpreter.to_graph(art), paths, lemmas, precision, pruned },
+                art.nodes().collect(),
+            ));
+        }
+    }
+
+    fn note(&mut self, path: &[NodeId], add: impl FnOnce(&mut Iteration, Vec<usize>)) {
+        if let Some((iteration, nodes)) = &mut self.seen {
+            add(iteration, path.iter().filter_map(|node| nodes.binary_search(node).ok()).collect());
+        }
+    }
+
+    fn show(&mut self, precisions: &Precisions, survives: impl Fn(NodeId) -> bool) {
+        if let (Some(observer), Some((mut iteration, nodes))) = (&mut self.observer, self.seen.take()) {
+            iteration.precision = precisions.terms().iter().map(ToString::to_string).collect();
+            iteration.pruned = (0..nodes.len()).filter(|&index| !survives(nodes[index])).collect();
+            observer.iteration(iteration);
+        }
+    }
+
+    /// Shows the observer the iteration in which the loop ended.
+    pub fn show_last<'g, D: Domain>(
+        &mut self,
+        interpreter: &GraphInterpreter<'g, D>,
+        art: &ArtOf<GraphInterpreter<'g, D>>,
+        precisions: &Precisions,
+    ) {
+        self.look_at(interpreter, art);
+        self.show(precisions, |_| true);
     }
 }
 
@@ -55,9 +102,11 @@ impl<'g, D: Domain> Strategy<GraphInterpreter<'g, D>> for Pruning<'_> {
         targets: &[NodeId],
         precisions: &mut Precisions,
     ) -> Result<Refinement<BlockPath>> {
+        self.look_at(interpreter, art);
         let (size, mut cuts, mut is_repeat) = (precisions.size(), Vec::new(), true);
         for &target in &targets[..if self.refiner.wants_all_paths() { targets.len() } else { 1 }] {
-            let path = interpreter.path(art, target);
+            let (path, nodes) = (interpreter.path(art, target), art.path(target));
+            self.note(&nodes, |iteration, indices| iteration.paths.push(indices));
             self.run.stats.push("counterexample_lengths", path.blocks().len());
             let Finding::Spurious(lemmas) = self.refiner.refine(self.solver.fresh()?.as_mut(), &path)? else {
                 let values = path.concretise(self.solver.fresh()?.as_mut())?;
@@ -68,7 +117,9 @@ impl<'g, D: Domain> Strategy<GraphInterpreter<'g, D>> for Pruning<'_> {
             if lemmas.iter().any(|(position, _)| *position >= path.states().len()) {
                 return Err(Error::internal("the refiner gave a lemma for a position past the end of the path"));
             }
-            let nodes = art.path(target);
+            self.note(&nodes, |iteration, indices| {
+                iteration.lemmas.extend(lemmas.iter().map(|(at, lemma)| (indices[*at], lemma.to_string())))
+            });
             for (position, lemma) in &lemmas {
                 precisions.learn(interpreter.domain(), art.state(nodes[*position]).location, lemma)?;
             }
@@ -103,6 +154,7 @@ impl<'g, D: Domain> Strategy<GraphInterpreter<'g, D>> for Pruning<'_> {
             }
         });
         self.is_uniform |= art.is_empty();
+        self.show(precisions, |node| !art.is_empty() && art.status(node) != Status::Removed);
         Ok(Refinement::Spurious)
     }
 

@@ -121,17 +121,20 @@ impl Generator {
 }
 
 /// The automaton without one of its edges, or one of its statements.
-pub(super) fn smaller(automaton: &Automaton) -> impl Iterator<Item = Automaton> {
+pub(super) fn smaller(automaton: &Automaton) -> Vec<Automaton> {
     let edges = automaton.edges().map(|(id, _)| (id, None));
     let statements =
         automaton.edges().flat_map(|(id, edge)| (0..edge.statements.len()).map(move |index| (id, Some(index))));
-    edges.chain(statements).map(|(chosen, statement)| {
-        let mut smaller = automaton.without_edges();
-        for (id, edge) in automaton.edges().filter(|&(id, _)| id != chosen || statement.is_some()) {
-            let mut edge = edge.clone();
-            statement.filter(|_| id == chosen).map(|index| edge.statements.remove(index));
-            smaller.add_edge(edge);
-        }
-        smaller
-    })
+    edges
+        .chain(statements)
+        .map(|(chosen, statement)| {
+            let mut smaller = automaton.without_edges();
+            for (id, edge) in automaton.edges().filter(|&(id, _)| id != chosen || statement.is_some()) {
+                let mut edge = edge.clone();
+                statement.filter(|_| id == chosen).map(|index| edge.statements.remove(index));
+                smaller.add_edge(edge);
+            }
+            smaller
+        })
+        .collect()
 }

@@ -73,8 +73,9 @@ fn for_models(seeds: std::ops::Range<u64>, mut law: impl FnMut(&Automaton) -> La
         let mut model = Generator::new(seed).automaton();
         let Err(mut broken) = guarded(|| law(&model)) else { continue };
         while !broken.contains("timeout")
-            && let Some(smaller) =
-                generate::smaller(&model).find_map(|smaller| Some((guarded(|| law(&smaller)).err()?, smaller)))
+            && let Some(smaller) = generate::smaller(&model)
+                .into_iter()
+                .find_map(|smaller| Some((guarded(|| law(&smaller)).err()?, smaller)))
         {
             (broken, model) = smaller;
         }

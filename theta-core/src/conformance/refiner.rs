@@ -72,10 +72,7 @@ fn laws(graph: &BlockGraph, run: &Run, gives_variables: &Cell<bool>) -> Lawful {
             Finding::Spurious(lemmas) => lemmas,
         };
         for (position, lemma) in lemmas {
-            let vars = match &lemma {
-                Lemma::Formula(formula) => formula.vars(),
-                Lemma::Variables(vars) => vars.clone(),
-            };
+            let vars = lemma.vars();
             gives_variables.set(gives_variables.get() || matches!(lemma, Lemma::Variables(_)));
             if position > blocks.len() {
                 return Err(format!(
@@ -83,7 +80,7 @@ fn laws(graph: &BlockGraph, run: &Run, gives_variables: &Cell<bool>) -> Lawful {
                 ));
             } else if let Some(var) = vars.iter().find(|&var| !graph.vars().contains(var)) {
                 return Err(format!(
-                    "a lemma must be over state variables, with no version: `{var}` is in {lemma:?}, on the path {names}"
+                    "a lemma must be over state variables, with no version: `{var}` is in `{lemma}`, on the path {names}"
                 ));
             }
         }

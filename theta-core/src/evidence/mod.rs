@@ -4,7 +4,6 @@ mod file;
 mod graph;
 mod waveform;
 
-use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -51,9 +50,6 @@ pub struct Answer {
     /// The evidence as a labelled graph, for people and for the explorer. `validate` does not read it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub graph: Option<Graph>,
-    /// The contents of files that [output options](crate::Setting::output) asked for, by the option's name.
-    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
-    pub attachments: IndexMap<String, String>,
 }
 
 impl Answer {
@@ -67,7 +63,6 @@ impl Answer {
             warnings: Vec::new(),
             proof: None,
             graph: None,
-            attachments: IndexMap::new(),
         }
     }
 

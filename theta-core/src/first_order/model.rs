@@ -8,6 +8,30 @@ use crate::syntax::Source;
 use crate::{Error, Model, Property, Result, Run};
 
 /// A model whose every property says that an automaton does not reach its error location. Wrap it in [`FirstOrder`].
+///
+/// ```
+/// use theta_core::automaton::Automaton;
+/// use theta_core::first_order::{FirstOrder, FirstOrderModel};
+/// use theta_core::{Config, Model, Property, Registry, Run, evidence::Verdict, syntax::Source};
+///
+/// struct Idle(Automaton);
+///
+/// impl FirstOrderModel for Idle {
+///     fn sources(&self) -> Vec<Source> {
+///         Vec::new()
+///     }
+///     fn properties(&self) -> Vec<Property> {
+///         vec![Property::safety("nothing happens")]
+///     }
+///     fn automaton(&self, _: usize) -> &Automaton {
+///         &self.0
+///     }
+/// }
+///
+/// let answer = FirstOrder(Idle(Automaton::default())).check(0, &Run::new(Registry::default(), Config::default()))?;
+/// assert_eq!(answer.verdict, Verdict::Holds);
+/// # Ok::<(), theta_core::Error>(())
+/// ```
 pub trait FirstOrderModel: Send + Sync {
     /// See [`Model::sources`].
     fn sources(&self) -> Vec<Source>;
@@ -113,7 +137,6 @@ impl<M: FirstOrderModel> Model for FirstOrder<M> {
         if run.wants_evidence {
             answer.set_proof(&Proof::new(&decision))?;
         }
-        answer.attachments.extend(run.take_attachments());
         self.0.describe(property, &decision, &mut answer, run)?;
         Ok(answer)
     }

@@ -28,7 +28,7 @@ pub struct Setting {
     pub repeatable: bool,
     /// Whether it says what the model is, so that `validate` and `convert` take it too.
     pub describes_model: bool,
-    /// Whether its value is a file that receives the answer's attachment of the same name.
+    /// Whether its value is a file that receives what the run [attaches](crate::Run::attach) under its name.
     pub output: bool,
 }
 

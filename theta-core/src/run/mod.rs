@@ -47,8 +47,8 @@ impl Run {
         Run { budget, ..self }
     }
 
-    /// Makes the file that an [output option](Setting::output) asks for, if it was given. For engines, which do not
-    /// build the answer themselves.
+    /// Makes the file that an [output option](Setting::output) asks for, if it was given. It is written even if the
+    /// run ends without an answer.
     pub fn attach(&self, setting: &Setting, contents: impl FnOnce() -> String) {
         if self.config.text(setting).is_some() {
             let attachment = (setting.name.into(), contents());
@@ -56,7 +56,8 @@ impl Run {
         }
     }
 
-    pub(crate) fn take_attachments(&self) -> Vec<(String, String)> {
+    /// The files made so far, by the names of their options.
+    pub fn take_attachments(&self) -> Vec<(String, String)> {
         std::mem::take(&mut self.attachments.lock().unwrap_or_else(PoisonError::into_inner))
     }
 

@@ -2,12 +2,15 @@
 
 mod interpolation;
 mod metered;
+mod process;
 mod sat;
-mod smtlib;
+mod sexpr;
+pub mod smtlib;
 mod z3;
 
 pub use interpolation::{definition, eliminate, generalise, project_model};
 pub use metered::{DUMP_SMT, SOLVER, for_terms};
+pub use process::{Process, SOLVER_COMMAND};
 pub use sat::Sat;
 pub use z3::Z3;
 
@@ -19,6 +22,16 @@ use crate::expr::{Expr, Valuation, Value, Var, VarSet};
 /// A back end is made with a [`Budget`](crate::Budget) and stops soon after that ends. When it cannot decide a query,
 /// for that or any other reason, it gives an error and never an answer. It assumes the range of each
 /// [ranged](Var::ranged) variable.
+///
+/// ```
+/// use theta_core::expr::{Expr, Var};
+/// use theta_core::solver::{Sat, Solver};
+///
+/// let [x, y, z] = ["x", "y", "z"].map(|name| Var::ranged(name, 0, 9).expr());
+/// let mut solver = Sat::new(&theta_core::Budget::unlimited());
+/// assert_eq!(solver.interpolant(x.lt(y).and(y.lt(z)), z.leq(x))?, Some(x.lt(z)));
+/// # Ok::<(), theta_core::Error>(())
+/// ```
 pub trait Solver {
     /// Adds a formula until the matching [`pop`](Self::pop).
     fn assert(&mut self, formula: Expr) -> Result<()>;

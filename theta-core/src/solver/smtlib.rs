@@ -122,18 +122,31 @@ fn head(op: Op, result: Sort) -> String {
 
 /// Gives each subterm a name, so that the text grows with the number of distinct subterms.
 #[derive(Default)]
-pub(super) struct Writer {
+pub struct Writer {
     names: ExprMap<String>,
+    switches: ExprMap<String>,
 }
 
 impl Writer {
+    /// What stands for a term, if it has been defined.
+    pub fn name(&self, term: Expr) -> Option<&str> {
+        self.names.get(&term).map(String::as_str)
+    }
+
+    /// A constant that implies a formula, since only constants can be assumed. What it needs is appended.
+    pub fn switch(&mut self, formula: Expr, text: &mut String) -> String {
+        if !self.switches.contains_key(&formula) {
+            let (switch, name) = (format!("s{}", self.switches.len()), self.define(formula, text));
+            let _ = writeln!(text, "(declare-fun {switch} () Bool)\n(assert (=> {switch} {name}))");
+            self.switches.insert(formula, switch);
+        }
+        self.switches[&formula].clone()
+    }
+
     /// Appends the declarations that a term still needs, and returns what stands for it.
     pub fn define(&mut self, term: Expr, text: &mut String) -> String {
-        for term in Expr::subterms_where([term], {
-            let mut seen = rustc_hash::FxHashSet::default();
-            let names = &self.names;
-            move |term| !names.contains_key(&term) && seen.insert(term)
-        }) {
+        let mut seen = rustc_hash::FxHashSet::default();
+        for term in Expr::subterms_where([term], |term| !self.names.contains_key(&term) && seen.insert(term)) {
             if !self.names.contains_key(&term) {
                 self.define_one(term, text);
             }

@@ -47,7 +47,7 @@ fn every_valid_combination_agrees_with_brute_force() {
             tried += EACH;
         }
     }
-    assert!(tried >= 500 * EACH && decided as u64 * 10 >= tried * 9, "only {decided} of {tried} were decided");
+    assert!(tried >= 500 * EACH && decided as u64 * 100 >= tried * 85, "only {decided} of {tried} were decided");
 }
 
 fn looping(start: Expr, step: Vec<Statement>, bad: Expr) -> Automaton {

@@ -135,6 +135,7 @@ fn solver(fault: Fault) -> Result<(), Failure> {
 fn sound_parts_pass() {
     domain(Fault::None).unwrap();
     refiner(Fault::None).unwrap();
+    check_domain(theta_core::cegar::Intervals::new).unwrap();
 }
 
 #[test]

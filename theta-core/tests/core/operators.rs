@@ -85,15 +85,19 @@ fn simplification_keeps_the_value() {
     }
 }
 
-pub fn agrees_with_the_evaluator(make: impl Fn() -> Box<dyn Solver>, finite: bool, seeds: u64) {
+fn agrees_with_the_evaluator(make: impl Fn() -> Box<dyn Solver>, finite: bool, seeds: u64) {
+    let mut undecided = 0;
     for seed in 0..seeds {
         let ((valuation, terms), mut solver) = (terms(seed, finite), make());
         solver.assert(Expr::all(valuation.iter().map(|(var, value)| var.expr().equals(value.clone().into())))).unwrap();
         for (term, value) in terms.into_iter().skip(32) {
-            let differs = solver.check(&[!term.equals(value.clone().into())]).unwrap();
-            assert!(!differs, "seed {seed}: {term} is not {value} under {valuation:?}");
+            // Z3 may give up on non-linear terms, which is no wrong answer.
+            let differs = solver.check(&[!term.equals(value.clone().into())]);
+            undecided += usize::from(differs.is_err());
+            assert!(!matches!(differs, Ok(true)), "seed {seed}: {term} is not {value} under {valuation:?}");
         }
     }
+    assert!(undecided <= if finite { 0 } else { 10 * seeds as usize }, "{undecided} queries were not decided");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use theta_core::Budget;
 use theta_core::conformance::check_solver;
 use theta_core::expr::{Expr, Sort, Var};
-use theta_core::solver::{Sat, Solver, Z3};
+use theta_core::solver::{Process, Sat, Solver, Z3};
 
 #[test]
 fn z3_conforms() {
@@ -48,4 +48,25 @@ fn z3_gives_arrays_and_interpolates_over_them() {
     let found = solver.interpolant(before, after).unwrap().unwrap();
     assert!(!solver.check(&[before, !found]).unwrap() && !solver.check(&[found, after]).unwrap(), "{found}");
     assert!(!found.vars().contains(&a.as_var().unwrap()));
+}
+
+#[test]
+#[ignore = "needs the cvc5 program"]
+fn cvc5_conforms() {
+    check_solver(|run| Process::new(&["cvc5", "--lang=smt2", "--incremental"], &run.budget)).unwrap();
+}
+
+#[test]
+fn a_solver_process_that_dies_or_prints_nonsense_gives_no_answer() {
+    let x = Var::new("x", Sort::Int);
+    for script in [
+        "exit 1",
+        "echo satisfied; cat >/dev/null",
+        "echo ')('; cat >/dev/null",
+        "echo sat; echo '((x true))'; cat >/dev/null",
+    ] {
+        let mut solver = Process::new(&["sh", "-c", script], &Budget::unlimited()).unwrap();
+        let answer = solver.check(&[x.expr().leq(Expr::int(0))]).and_then(|_| solver.value(x));
+        assert!(matches!(answer, Err(theta_core::Error::Unknown(..))), "{script}: {answer:?}");
+    }
 }

@@ -2,6 +2,7 @@
 
 mod bmc;
 mod ic3;
+mod impact;
 mod invariants;
 mod kind;
 mod pdr;
@@ -21,4 +22,6 @@ pub(crate) fn register(registry: &mut Registry) {
     registry.add_engine(on_bits("ic3", "IC3 on bits, for finite models"), ic3::check);
     registry.add_engine(large("pdr", "Property-directed reachability on words, by model-based projection"), pdr::check);
     registry.add_engine(on_bits("sim", "Random simulation; finds bugs and proves nothing"), simulation::check);
+    let impact = Part::new("impact", "Lazy abstraction with interpolants").prefers("encoding", "abe");
+    registry.add_engine(impact.with_settings([theta_core::cegar::SEARCH]), impact::check);
 }

@@ -38,10 +38,7 @@ impl Domain for Explicit {
     }
 
     fn learn(&mut self, lemma: &Lemma, precision: &mut Precision) -> Result<()> {
-        precision.add_variables(match lemma {
-            Lemma::Formula(formula) => formula.vars(),
-            Lemma::Variables(vars) => vars.clone(),
-        });
+        precision.add_variables(lemma.vars());
         Ok(())
     }
 }

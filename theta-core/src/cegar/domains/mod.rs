@@ -1,14 +1,16 @@
-//! The built-in domains. In all of them a state gives values to some tracked terms: truth values to predicates, or
+//! The built-in domains. In all but intervals, a state gives values to some tracked terms: truth values to predicates, or
 //! constants to variables. They differ in which terms they track, and in whether they split a state on a term.
 
 mod boolean;
 mod explicit;
 mod facts;
+mod intervals;
 mod predicates;
 mod product;
 mod transfer;
 
 pub(super) use explicit::MAXENUM;
+pub use intervals::Intervals;
 pub(super) use predicates::PREDSPLIT;
 
 use crate::{Part, Registry};
@@ -38,4 +40,5 @@ pub(super) fn register(registry: &mut Registry) {
         Part::new("prod", "Values for variables that take few, and predicates for the rest"),
         product::Product::new,
     );
+    registry.add_domain(Part::new("interval", "Bounds of tracked integers, with widening"), Intervals::new);
 }
