@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
-use theta_core::Result;
 use theta_core::blocks::TransitionSystem;
-use theta_core::circuit::{Aig, Blaster, Lit};
+use theta_core::circuit::{Aig, Blaster, Lit, is_finite};
 use theta_core::expr::{Expr, Natural, Sort, Valuation, Var};
+use theta_core::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Latch {
@@ -15,6 +15,7 @@ pub(crate) struct Latch {
 }
 
 /// Is there a run in whose every frame `constraint` holds, and in whose last `bad` does?
+#[derive(Clone)]
 pub(crate) struct BitSystem {
     pub aig: Aig,
     pub inputs: Vec<Lit>,
@@ -22,11 +23,14 @@ pub(crate) struct BitSystem {
     pub constraint: Lit,
     pub bad: Lit,
     /// The variable and bit that each input and latch node stands for.
-    origins: FxHashMap<usize, (Var, usize)>,
+    pub origins: FxHashMap<usize, (Var, usize)>,
 }
 
 impl BitSystem {
     pub fn new(system: &TransitionSystem) -> Result<Self> {
+        if !is_finite(system.terms()) {
+            return Err(Error::incomplete("this engine works on bits, and the model is not finite: try --engine pdr"));
+        }
         let (mut blaster, mut origins) = (Blaster::default(), FxHashMap::default());
         let mut leaves = |blaster: &mut Blaster, var: Var| -> Result<Vec<Lit>> {
             let bits = blaster.assigned(var, var.expr())?;
@@ -57,6 +61,16 @@ impl BitSystem {
         }
         let constraint = aig.all(constraints);
         Ok(BitSystem { aig: aig.clone(), inputs, latches, constraint, bad, origins })
+    }
+
+    /// The circuit in which the latches of some variables are inputs.
+    pub fn hiding(&self, is_hidden: impl Fn(Var) -> bool) -> Self {
+        let mut circuit = self.clone();
+        let hidden = circuit
+            .latches
+            .extract_if(.., |latch| self.origins.get(&latch.current.node()).is_some_and(|&(var, _)| is_hidden(var)));
+        circuit.inputs.extend(hidden.map(|latch| latch.current));
+        circuit
     }
 
     /// The nodes that the properties and the next states depend on, in order.

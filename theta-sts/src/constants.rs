@@ -2,8 +2,8 @@
 //! simplification shows it.
 
 use indexmap::IndexMap;
-use theta_core::automaton::{Automaton, Certificate, Layer, LocationId, Path, Reduction, Statement, Trace};
-use theta_core::expr::{Expr, ExprMap, Substitution, Var};
+use theta_core::automaton::{Automaton, Certificate, Layer, Liveness, LocationId, Path, Reduction, Statement, Trace};
+use theta_core::expr::{Expr, ExprMap, Op, Sort, Substitution, Var, VarSet};
 use theta_core::solver::definition;
 use theta_core::{Result, Run};
 
@@ -31,16 +31,72 @@ fn fixed_by(statements: &[Statement]) -> IndexMap<Var, Expr> {
     fixed
 }
 
+/// For a circuit of plain gates, a hash of how each latch left its initial value in random runs, 64 at a time, and 0
+/// if it never did. Any other system gives nothing. It only saves rounds of the much slower simplification.
+fn simulate(initial: &IndexMap<Var, Expr>, updates: &[(Var, Expr)]) -> IndexMap<Var, u64> {
+    const STEPS: usize = 128;
+    let terms = Expr::subterms(updates.iter().flat_map(|&(var, next)| [var.expr(), next]));
+    if terms.iter().any(|term| {
+        term.sort() != Sort::Bool
+            || !matches!((term.op(), term.operands().len()), (None | Some(Op::Not | Op::And), ..3))
+    }) {
+        return IndexMap::new();
+    }
+    let index: ExprMap<usize> = terms.iter().copied().zip(0..).collect();
+    let word = |truth: bool| if truth { u64::MAX } else { 0 };
+    let gate = |term: &Expr| {
+        Some((
+            index[term],
+            index[term.operands().first()?],
+            index[term.operands().last()?],
+            word(term.op() == Some(Op::Not)),
+        ))
+    };
+    let gates: Vec<_> = terms.iter().filter_map(gate).collect();
+    let latches: Vec<_> = updates.iter().map(|(var, next)| (index[&var.expr()], index[next])).collect();
+    let is_latch: VarSet = updates.iter().map(|&(var, _)| var).collect();
+    let inputs: Vec<usize> = terms
+        .iter()
+        .filter(|term| term.as_var().is_some_and(|var| !is_latch.contains(&var)))
+        .map(|term| index[term])
+        .collect();
+    let mut random = fastrand::Rng::with_seed(0);
+    let start = |term: &Expr| {
+        term.as_var().map_or(Some(term), |var| initial.get(&var)).map_or(random.u64(..), |value| word(value.is_true()))
+    };
+    let mut values: Vec<u64> = terms.iter().map(start).collect();
+    let (first, mut histories) = (values.clone(), vec![0u64; latches.len()]);
+    for _ in 0..STEPS {
+        inputs.iter().for_each(|&input| values[input] = random.u64(..));
+        gates.iter().for_each(|&(gate, left, right, flip)| values[gate] = values[left] & values[right] ^ flip);
+        let next: Vec<u64> = latches.iter().map(|&(_, next)| values[next]).collect();
+        for ((&(latch, _), value), history) in latches.iter().zip(next).zip(&mut histories) {
+            values[latch] = value;
+            *history = (history.rotate_left(23) ^ value ^ first[latch]).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        }
+    }
+    is_latch.into_iter().zip(histories).collect()
+}
+
 pub(crate) fn reduce(original: &Automaton, run: &Run) -> Result<Option<Box<dyn Reduction>>> {
     let edges: Vec<_> = original.edges().map(|(_, edge)| edge).collect();
     let [start, _, step] = edges.as_slice() else { return Ok(None) };
     let Some(Statement::Parallel(updates)) = step.statements.last() else { return Ok(None) };
-    let initial = fixed_by(&start.statements);
+    let (mut initial, liveness) = (fixed_by(&start.statements), Liveness::of(original));
+    let updates: Vec<(Var, Expr)> =
+        updates.iter().copied().filter(|&(var, _)| liveness.is_live(step.source, var)).collect();
+    initial.retain(|&var, _| liveness.is_live(step.source, var));
 
-    // Suppose that every variable stays at its initial value, and split the classes until a step keeps them all.
+    // Suppose that all variables are equal that have not been seen to differ, and split the classes until a step
+    // keeps them all.
+    let (histories, mut leaders) = (simulate(&initial, &updates), IndexMap::new());
+    let mut class_of = |var: Var, start: Expr| match histories.get(&var) {
+        Some(&history) if history != 0 => *leaders.entry((start, history)).or_insert(var.expr()),
+        _ => start,
+    };
     let mut classes: IndexMap<Var, Expr> =
-        updates.iter().filter_map(|(var, _)| Some((*var, *initial.get(var)?))).collect();
-    loop {
+        updates.iter().filter_map(|&(var, _)| Some((var, class_of(var, *initial.get(&var)?)))).collect();
+    while classes.iter().any(|(var, &class)| var.expr() != class) {
         run.budget.check()?;
         let mut substitution = Substitution::new(|var| classes.get(&var).copied());
         let (mut leaders, mut refined) = (IndexMap::new(), IndexMap::new());

@@ -2,9 +2,11 @@
 
 mod aiger;
 mod bits;
+mod btor2;
 mod constants;
 mod engines;
 mod functions;
+mod goals;
 mod notation;
 mod sat;
 mod system;
@@ -14,6 +16,7 @@ use theta_core::{Part, Registry};
 /// Adds this crate's front ends, engines and output formats.
 pub fn register(registry: &mut Registry) {
     registry.add_front_end(aiger::Aiger);
+    registry.add_front_end(btor2::Btor2);
     registry.add_front_end(notation::Specification);
     engines::register(registry);
     registry.add_writer(Part::new("aag", "ASCII AIGER"), aiger::write);

@@ -2,14 +2,12 @@
 
 use std::time::Duration;
 
-use theta_core::automaton::{Automaton, Edge, Liveness, LocationId, Reducer, Statement, Trace};
+use theta_core::automaton::{Automaton, Edge, Liveness, LocationId, Statement, Trace};
 use theta_core::evidence::{Answer, Waveform};
 use theta_core::expr::{Expr, Valuation, Var};
 use theta_core::first_order::{Decision, describe};
 use theta_core::solver::for_terms;
 use theta_core::{Result, Run};
-
-pub(crate) const REDUCERS: [Reducer; 2] = [crate::functions::reduce, crate::constants::reduce];
 
 /// A transition system. The state starts arbitrary and is then narrowed by `start`.
 #[derive(Clone, Default)]

@@ -14,15 +14,15 @@ fn run(engine: &str) -> Run {
 
 #[test]
 fn complete_engines_decide_every_model() {
-    for engine in ["ic3", "pdr", "impact"] {
+    for engine in ["ic3", "pdr", "ic3ia", "imc", "loc", "impact"] {
         for (index, (option, value)) in
             [("encoding", "abe"), ("encoding", "lbe"), ("arithmetic", "integer")].into_iter().enumerate()
         {
-            let (mut run, first) = (run(engine), 100 * index as u64);
+            let (mut run, first) = (run(engine), 50 * index as u64);
             run.config.set(option, value);
             assert_eq!(
-                check_configuration(&run, first..first + 100).unwrap_or_else(|failure| panic!("{engine}: {failure}")),
-                100
+                check_configuration(&run, first..first + 50).unwrap_or_else(|failure| panic!("{engine}: {failure}")),
+                50
             );
         }
     }

@@ -1,5 +1,6 @@
 //! Tests of the `theta` command, as users and scripts see it.
 
+mod btor2;
 mod commands;
 mod differential;
 mod extension;

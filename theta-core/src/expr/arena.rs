@@ -88,11 +88,13 @@ impl Expr {
     }
 
     /// The term's sort.
+    #[inline]
     pub fn sort(self) -> Sort {
         self.0.sort
     }
 
     /// What the term is at its root.
+    #[inline]
     pub fn kind(self) -> Kind {
         match &self.0.head {
             Head::Constant(value) => Kind::Constant(value),
@@ -102,37 +104,44 @@ impl Expr {
     }
 
     /// The operator at the root, if there is one.
+    #[inline]
     pub fn op(self) -> Option<Op> {
         if let Head::Operation(op) = self.0.head { Some(op) } else { None }
     }
 
     /// The operands at the root. A constant or a variable has none.
+    #[inline]
     pub fn operands(self) -> &'static [Expr] {
         &self.0.operands
     }
 
     /// The value, if the term is a constant.
+    #[inline]
     pub fn value(self) -> Option<&'static Value> {
         if let Head::Constant(value) = &self.0.head { Some(value) } else { None }
     }
 
     /// The variable, if the term is one.
+    #[inline]
     pub fn as_var(self) -> Option<Var> {
         matches!(self.0.head, Head::Variable(_)).then_some(Var(self))
     }
 
     /// Whether this is the constant `true`.
+    #[inline]
     pub fn is_true(self) -> bool {
         matches!(self.0.head, Head::Constant(Value::Bool(true)))
     }
 
     /// Whether this is the constant `false`.
+    #[inline]
     pub fn is_false(self) -> bool {
         matches!(self.0.head, Head::Constant(Value::Bool(false)))
     }
 }
 
 impl PartialEq for Expr {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         std::ptr::eq(self.0, other.0)
     }
@@ -141,6 +150,7 @@ impl PartialEq for Expr {
 impl Eq for Expr {}
 
 impl Hash for Expr {
+    #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(self.0.hash);
     }
@@ -148,12 +158,14 @@ impl Hash for Expr {
 
 /// An arbitrary order that is the same in every run.
 impl Ord for Expr {
+    #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
         (self.0.hash, std::ptr::from_ref(self.0)).cmp(&(other.0.hash, std::ptr::from_ref(other.0)))
     }
 }
 
 impl PartialOrd for Expr {
+    #[inline]
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
@@ -191,6 +203,7 @@ impl Var {
     }
 
     /// The sort.
+    #[inline]
     pub fn sort(self) -> Sort {
         self.0.sort()
     }
@@ -220,6 +233,7 @@ impl Var {
     }
 
     /// The variable as a term.
+    #[inline]
     pub fn expr(self) -> Expr {
         self.0
     }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use super::{Solver, smtlib};
 use crate::circuit::is_finite;
-use crate::expr::{Expr, Value, Var};
+use crate::expr::{Expr, Integer, Value, Var};
 use crate::{Error, Result, Run, Setting, Stats};
 
 /// `--solver`, whose values are `auto` and the registered back ends.
 pub const SOLVER: Setting =
-    Setting::text("solver", "NAME", "The solver; auto takes sat where it can, else z3").or("auto");
+    Setting::text("solver", "NAME", "The solver; auto takes sat for bits and small ranges, else z3").or("auto");
 
 /// `--dump-smt`.
 pub const DUMP_SMT: Setting = Setting::text("dump-smt", "DIR", "Write each solver query there as SMT-LIB");
@@ -17,7 +17,7 @@ pub const DUMP_SMT: Setting = Setting::text("dump-smt", "DIR", "Write each solve
 /// The solver that the run's options name, for queries about these terms.
 pub fn for_terms(run: &Run, terms: impl IntoIterator<Item = Expr>) -> Result<Box<dyn Solver>> {
     let name = match run.registry.solver_name(&run.config)? {
-        "auto" if is_finite(terms) => "sat",
+        "auto" if suits_sat(&terms.into_iter().collect::<Vec<_>>()) => "sat",
         "auto" => "z3",
         name => name,
     };
@@ -34,6 +34,12 @@ pub fn for_terms(run: &Run, terms: impl IntoIterator<Item = Expr>) -> Result<Box
         dump,
         scopes: vec![Vec::new()],
     }))
+}
+
+/// Whether terms are finite and have no wide integer variable, on which linear arithmetic beats adder circuits.
+fn suits_sat(terms: &[Expr]) -> bool {
+    let is_narrow = |var: Var| var.range().is_none_or(|(low, high)| high - low < Integer::from(1 << 12));
+    is_finite(terms.iter().copied()) && Expr::vars_of(terms.iter().copied()).into_iter().all(is_narrow)
 }
 
 struct Metered {

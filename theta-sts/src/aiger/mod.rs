@@ -5,19 +5,19 @@ mod parser;
 mod writer;
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use theta_core::automaton::{Automaton, Reducer, Statement};
 use theta_core::evidence::Answer;
 use theta_core::expr::{Expr, Sort, Var};
 use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel};
-use theta_core::syntax::{Source, read_bytes, suggestion};
-use theta_core::{Error, FrontEnd, Model, Property, Result, Run, Setting};
+use theta_core::syntax::{Source, read_bytes};
+use theta_core::{FrontEnd, Model, Property, Result, Run, Setting};
 
 use self::file::File;
 pub(crate) use self::writer::write;
-use crate::system::{REDUCERS, System};
+use crate::goals::{Goals, INPUTS};
+use crate::system::System;
 
 pub(crate) struct Aiger;
 
@@ -34,33 +34,20 @@ impl FrontEnd for Aiger {
         &["aig", "aag"]
     }
 
+    fn settings(&self) -> Vec<Setting> {
+        vec![INPUTS]
+    }
+
     fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
         let name = paths[0].to_string_lossy();
         let file = parser::parse(&name, &read_bytes(&paths[0])?)?;
-        let (system, mut goals) = lower(&file);
-        if let Some(wanted) = run.config.text(&Setting::PROPERTY).map(str::trim) {
-            let names = || goals.iter().flat_map(|goal| [Some(&goal.name), goal.symbol.as_ref()]).flatten();
-            let position = goals.iter().zip(1..).position(|(goal, number)| {
-                goal.name == wanted || goal.symbol.as_deref() == Some(wanted) || wanted.parse() == Ok(number)
-            });
-            let message = || {
-                format!("{name} has no property `{wanted}` among its {}{}", goals.len(), suggestion(wanted, names()))
-            };
-            goals = vec![goals.swap_remove(position.ok_or_else(|| Error::usage(message()))?)];
-        }
+        let (system, goals) = lower(&file);
+        let goals = goals.select(&system, &name, run)?;
         Ok(Box::new(FirstOrder(Circuit { name: name.into(), file, system, goals })))
     }
 }
 
-struct Goal {
-    name: String,
-    symbol: Option<String>,
-    /// The bad states, or `None` for a justice property.
-    bad: Option<Expr>,
-    automaton: OnceLock<Automaton>,
-}
-
-fn lower(file: &File) -> (System, Vec<Goal>) {
+fn lower(file: &File) -> (System, Goals) {
     let mut taken = FxHashSet::default();
     let mut var = |section: char, index: usize| {
         let mut name = file
@@ -96,21 +83,18 @@ fn lower(file: &File) -> (System, Vec<Goal>) {
     // Before AIGER 1.9, the outputs were the bad states.
     let (section, bad) =
         if file.bad.is_empty() && file.justice.is_empty() { ('o', &file.outputs) } else { ('b', &file.bad) };
-    let goal = |letter: char, section: char, index: usize, bad| Goal {
-        name: format!("{letter}{index}"),
-        symbol: file.symbols.get(&(section, index)).cloned(),
-        bad,
-        automaton: OnceLock::new(),
-    };
-    let safety = bad.iter().enumerate().map(|(index, &literal)| goal('b', section, index, Some(term(&nodes, literal))));
-    (system, safety.chain((0..file.justice.len()).map(|index| goal('j', 'j', index, None))).collect())
+    let (mut goals, symbol) =
+        (Goals::default(), |section, index| file.symbols.get(&(section, index)).map(String::as_str));
+    bad.iter().enumerate().for_each(|(index, &literal)| goals.add(Some(term(&nodes, literal)), symbol(section, index)));
+    (0..file.justice.len()).for_each(|index| goals.add(None, symbol('j', index)));
+    (system, goals)
 }
 
 struct Circuit {
     name: String,
     file: File,
     system: System,
-    goals: Vec<Goal>,
+    goals: Goals,
 }
 
 impl FirstOrderModel for Circuit {
@@ -119,23 +103,19 @@ impl FirstOrderModel for Circuit {
     }
 
     fn properties(&self) -> Vec<Property> {
-        self.goals
-            .iter()
-            .map(|goal| if goal.bad.is_some() { Property::safety(&goal.name) } else { Property::other(&goal.name) })
-            .collect()
+        self.goals.properties()
     }
 
     fn automaton(&self, property: usize) -> &Automaton {
-        let goal = &self.goals[property];
-        goal.automaton.get_or_init(|| self.system.automaton(goal.bad.unwrap_or(Expr::bool(true))))
+        self.goals.automaton(property, &self.system)
     }
 
     fn check_supported(&self, property: usize) -> Result<()> {
-        self.goals[property].bad.map(drop).ok_or_else(|| Error::incomplete("justice properties are not supported"))
+        self.goals.check_supported(property)
     }
 
     fn reducers(&self) -> Vec<Reducer> {
-        REDUCERS.into()
+        vec![crate::constants::reduce]
     }
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
@@ -143,13 +123,16 @@ impl FirstOrderModel for Circuit {
     }
 
     fn witness_endings(&self) -> &'static [&'static str] {
-        &["aiw", "wit", "vcd"]
+        &["aiw", "wit", "vcd", "aag"]
     }
 
     fn witness(&self, property: usize, decision: &Decision, ending: &str) -> Result<Option<String>> {
-        let name = &self.goals[property].name;
+        let name = self.goals.name(property);
         Ok(match (decision, ending) {
-            (Decision::Safe(_), "vcd") => None,
+            (Decision::Safe(certificate), "aag") => {
+                writer::certificate(&self.file, &self.system, self.goals.bad(property), certificate)?
+            }
+            (Decision::Safe(_), "vcd") | (Decision::Unsafe(_), "aag") => None,
             (Decision::Safe(_), _) => Some(format!("0\n{name}\n.\n")),
             (Decision::Unsafe(trace), "vcd") => Some(self.system.waveform(trace, |_| true).to_vcd()),
             (Decision::Unsafe(trace), _) => {

@@ -1,12 +1,15 @@
-//! Any finite model as ASCII AIGER.
+//! Finite models, and certificates of circuits, as ASCII AIGER.
 
-use theta_core::automaton::Automaton;
+use rustc_hash::FxHashMap;
+use theta_core::automaton::{Automaton, Certificate, Induction, LocationId};
 use theta_core::blocks::{BlockGraph, Encoding, TransitionSystem};
-use theta_core::circuit::{Lit, is_finite};
+use theta_core::circuit::{Blaster, Lit, is_finite};
+use theta_core::expr::{Expr, Var};
 use theta_core::{Error, Result, Run};
 
 use super::file::{File, Latch};
-use crate::bits::BitSystem;
+use crate::bits::{self, BitSystem};
+use crate::system::System;
 
 pub(crate) fn write(automaton: &Automaton, run: &Run) -> Result<String> {
     let graph = BlockGraph::new(automaton, Encoding::Large, run)?;
@@ -15,6 +18,45 @@ pub(crate) fn write(automaton: &Automaton, run: &Run) -> Result<String> {
         return Err(Error::usage("AIGER cannot hold this model: it has unbounded integers, rationals or arrays"));
     }
     let bits = BitSystem::new(&system)?;
+    Ok(to_file(&bits, |leaf| bits.name(leaf)).to_string())
+}
+
+/// A witness circuit (Yu, Biere and Heljanko, CAV 2021): the model with an inductive property that implies its own.
+/// Only a certificate of depth 1 gives one.
+pub(super) fn certificate(
+    file: &File,
+    system: &System,
+    bad: Expr,
+    certificate: &Certificate,
+) -> Result<Option<String>> {
+    if certificate.layers.iter().any(|layer| layer.induction != Induction::Depth(1)) {
+        return Ok(None);
+    }
+    let in_frames =
+        certificate.invariants().into_iter().filter(|&(at, _)| at != LocationId::INITIAL && at != LocationId::ERROR);
+    let (mut blaster, mut names) = (Blaster::default(), FxHashMap::default());
+    let mut leaf = |blaster: &mut Blaster, var: Var, literal: u32| {
+        blaster.formula(var.expr()).inspect(|&own| _ = names.insert(own, format!("= {literal}")))
+    };
+    let inputs = system
+        .inputs
+        .iter()
+        .zip(&file.inputs)
+        .map(|(&var, &literal)| leaf(&mut blaster, var, literal))
+        .collect::<Result<_>>()?;
+    let mut latches = Vec::new();
+    for (&(var, next), latch) in system.updates.iter().zip(&file.latches) {
+        let (current, reset) = (leaf(&mut blaster, var, latch.literal)?, (latch.reset < 2).then_some(latch.reset == 1));
+        latches.push(bits::Latch { current, next: blaster.formula(next)?, reset });
+    }
+    let constraint = blaster.formula(Expr::all(system.constraints.iter().copied()))?;
+    let bad = blaster.formula(bad.or(!Expr::all(in_frames.map(|(_, invariant)| invariant))))?;
+    let circuit =
+        BitSystem { aig: blaster.aig().clone(), inputs, latches, constraint, bad, origins: FxHashMap::default() };
+    Ok(Some(to_file(&circuit, |leaf| names.get(&leaf).cloned()).to_string()))
+}
+
+fn to_file(bits: &BitSystem, name: impl Fn(Lit) -> Option<String>) -> File {
     let (aig, mut file) = (&bits.aig, File::default());
     let leaves = bits.inputs.iter().copied().chain(bits.latches.iter().map(|latch| latch.current));
     let gates: Vec<usize> = bits.cone().into_iter().filter(|&node| aig.gate(node).is_some()).collect();
@@ -28,15 +70,15 @@ pub(crate) fn write(automaton: &Automaton, run: &Run) -> Result<String> {
     for (index, latch) in bits.latches.iter().enumerate() {
         let literal = number(latch.current);
         file.latches.push(Latch { literal, next: number(latch.next), reset: latch.reset.map_or(literal, u32::from) });
-        file.symbols.extend(bits.name(latch.current).map(|name| (('l', index), name)));
+        file.symbols.extend(name(latch.current).map(|name| (('l', index), name)));
     }
     file.symbols
-        .extend(bits.inputs.iter().enumerate().filter_map(|(index, &input)| Some((('i', index), bits.name(input)?))));
+        .extend(bits.inputs.iter().enumerate().filter_map(|(index, &input)| Some((('i', index), name(input)?))));
     file.bad = vec![number(bits.bad)];
     file.constraints.extend((bits.constraint != Lit::TRUE).then(|| number(bits.constraint)));
     file.gates = gates
         .iter()
         .filter_map(|&node| aig.gate(node).map(|[left, right]| [numbers[node], number(left), number(right)]))
         .collect();
-    Ok(file.to_string())
+    file
 }

@@ -7,9 +7,12 @@ use theta_core::automaton::{Layer, LocationId};
 use theta_core::blocks::{Block, BlockGraph};
 use theta_core::expr::{Evaluator, Expr, Integer, Op, Rational, Sort, Valuation, Value, Var, VarSet};
 use theta_core::solver::for_terms;
-use theta_core::{Result, Run};
+use theta_core::{Result, Run, Setting};
 
 use super::simulation::Walker;
+
+pub(super) const INVARIANTS: Setting =
+    Setting::choice("invariants", &["true", "false"], "For kind and pdr: guess and prove simple invariants first");
 
 /// With more numeric variables than this at a location, relations between two of them are not tried.
 const MAX_RELATED: usize = 12;
@@ -128,8 +131,12 @@ fn remainders(word: Expr) -> impl Iterator<Item = Expr> {
     })
 }
 
-/// An inductive formula for each location of the graph.
-pub(super) fn guess_and_prove(graph: &BlockGraph, run: &Run) -> Result<Layer> {
+/// An inductive formula for each location of the graph, which is `true` if `--invariants` is off.
+pub(super) fn as_asked(graph: &BlockGraph, run: &Run) -> Result<Layer> {
+    if run.config.flag(&INVARIANTS)? { guess_and_prove(graph, run) } else { Ok(super::bmc::unconstrained(graph)) }
+}
+
+fn guess_and_prove(graph: &BlockGraph, run: &Run) -> Result<Layer> {
     let is_small = |atom: &Expr| atom.as_var().is_none() && Expr::subterms([*atom]).len() <= 16;
     let atoms: IndexSet<Expr> =
         graph.blocks().iter().rev().flat_map(|block| block.action.guard.atoms()).take(2000).filter(is_small).collect();

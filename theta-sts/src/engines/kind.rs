@@ -15,7 +15,7 @@ pub(super) fn check(graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
     if let Some(conclusion) = base.deepen(2)? {
         return Ok(conclusion);
     }
-    let known = invariants::guess_and_prove(graph, run)?;
+    let known = invariants::as_asked(graph, run)?;
     let mut step = Unrolling::from(graph, graph.locations());
     loop {
         for (location, runs) in &mut step.frontier {

@@ -2,9 +2,11 @@
 
 mod bmc;
 mod ic3;
+mod imc;
 mod impact;
 mod invariants;
 mod kind;
+mod localization;
 mod pdr;
 mod simulation;
 mod unrolling;
@@ -18,9 +20,26 @@ pub(crate) fn register(registry: &mut Registry) {
     };
     let on_bits = |name, about| large(name, about).prefers("arithmetic", "bitvector");
     registry.add_engine(on_bits("bmc", "Bounded model checking; proves only models whose runs all end"), bmc::check);
-    registry.add_engine(large("kind", "k-induction, strengthened with guessed invariants"), kind::check);
+    registry.add_engine(
+        large("kind", "k-induction, strengthened with guessed invariants").with_settings([invariants::INVARIANTS]),
+        kind::check,
+    );
     registry.add_engine(on_bits("ic3", "IC3 on bits, for finite models"), ic3::check);
-    registry.add_engine(large("pdr", "Property-directed reachability on words, by model-based projection"), pdr::check);
+    registry.add_engine(
+        large("pdr", "Property-directed reachability on words, by model-based projection")
+            .with_settings([invariants::INVARIANTS]),
+        pdr::check,
+    );
+    let implicit = large("ic3ia", "IC3 on words, by implicit predicate abstraction")
+        .with_settings([theta_core::cegar::REFINEMENT, invariants::INVARIANTS])
+        .prefers("invariants", "false")
+        .conflicts_with("refinement", "unsat-core", "a core gives variables, and predicates need formulas");
+    registry.add_engine(implicit, pdr::check_with_predicates);
+    registry.add_engine(large("imc", "Interpolation-based model checking"), imc::check);
+    registry.add_engine(
+        on_bits("loc", "IC3 on a localization abstraction, refined by counterexamples"),
+        localization::check,
+    );
     registry.add_engine(on_bits("sim", "Random simulation; finds bugs and proves nothing"), simulation::check);
     let impact = Part::new("impact", "Lazy abstraction with interpolants").prefers("encoding", "abe");
     registry.add_engine(impact.with_settings([theta_core::cegar::SEARCH]), impact::check);

@@ -1,16 +1,20 @@
 //! Property-directed reachability on words, with frames for each location (Lange, Neuhäußer and Noll, FMCAD 2015) and
 //! predecessors by model-based projection (Komuravelli, Gurfinkel and Chaki, CAV 2014).
+//!
+//! With implicit predicate abstraction (Cimatti, Griggio, Mover and Tonetta, TACAS 2014), a predecessor is instead the
+//! values of some predicates. A chain of those may be spurious, and then a refiner gives more predicates.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use theta_core::automaton::{Layer, LocationId};
+use indexmap::IndexSet;
+use theta_core::automaton::{Certificate, Layer, LocationId};
 use theta_core::blocks::{Block, BlockGraph, BlockId};
-use theta_core::cegar::AbstractPath;
+use theta_core::cegar::{AbstractPath, Finding};
 use theta_core::expr::{Expr, ExprMap, Sort, Var};
 use theta_core::first_order::Conclusion;
 use theta_core::solver::{Solver, for_terms, generalise, project_model};
-use theta_core::{Error, Result, Run};
+use theta_core::{Error, Reason, Result, Run};
 
 /// No state of `cube` is reachable in at most `level` steps.
 struct Lemma {
@@ -30,6 +34,10 @@ struct Pdr<'g> {
     run: &'g Run,
     /// For each block, a solver that holds its guard and, behind the switches, the lemmas of its source.
     solvers: Vec<Box<dyn Solver>>,
+    /// Invariants that were proved beforehand.
+    known: Layer,
+    /// The predicates, if predecessors are abstract.
+    predicates: Option<IndexSet<Expr>>,
     images: Vec<ExprMap<Expr>>,
     lemmas: Vec<Vec<Lemma>>,
     /// Switch `k` turns on the lemmas of level `k`.
@@ -92,7 +100,7 @@ impl Pdr<'_> {
         let (graph, mut wider) = (self.graph, Vec::new());
         for block in self.entries(location, level).iter().map(|block| &graph[block.id]).collect::<Vec<_>>() {
             let outside = if block.source == location { clause(cube) } else { Expr::bool(true) };
-            let context = self.frame(block.source, level - 1).and(outside);
+            let context = self.frame(block.source, level - 1).and(outside).and(self.known.invariants[&block.source]);
             let (solver, mut effect) = (self.solvers[block.id.index()].as_mut(), block.action.effect());
             solver.push()?;
             solver.assert(Expr::all(self.switches[level - 1..].iter().copied()).and(outside))?;
@@ -100,9 +108,12 @@ impl Pdr<'_> {
                 solver.check(&cube.iter().map(|&each| effect.apply(each)).collect::<Vec<_>>()).map(|found| !found)
             };
             if (wider.is_empty() || !refutes(solver, &wider)?) && refutes(solver, cube)? {
-                let own =
-                    generalise(solver, context.and(block.action.guard), cube, &mut |literal| effect.apply(literal))?;
-                wider.extend(own.into_iter().filter(|literal| !wider.contains(literal)).collect::<Vec<_>>());
+                // The cube is about the state after the block, whose variables must differ from those before it.
+                let (after, asserted) =
+                    (cube.iter().map(|literal| literal.at(1)).collect::<Vec<_>>(), context.and(block.action.guard));
+                let own = generalise(solver, asserted, &after, &mut |literal| effect.apply(literal.at(0)))?;
+                let own = own.into_iter().map(|literal| literal.at(0));
+                wider.extend(own.filter(|literal| !wider.contains(literal)).collect::<Vec<_>>());
             }
             solver.pop()?;
         }
@@ -123,6 +134,22 @@ impl Pdr<'_> {
         lemmas.retain(|old| old.level > level || !cube.iter().all(|literal| old.cube.contains(literal)));
         lemmas.push(Lemma { cube, level });
         Ok(())
+    }
+
+    /// A cube around the state from which the block's solver has just entered `cube`.
+    fn predecessor(&mut self, block: BlockId, cube: &[Expr]) -> Result<Vec<Expr>> {
+        let (action, live) = (&self.graph[block].action, self.graph.live(self.graph[block].source));
+        if let Some(predicates) = &self.predicates {
+            let (model, own) = (
+                self.solvers[block.index()].model(live)?,
+                predicates.iter().filter(|each| each.vars().is_subset(live)),
+            );
+            return Ok(own.map(|predicate| predicate.with_sign(predicate.evaluate(&model).is_true())).collect());
+        }
+        let formulas: Vec<Expr> =
+            cube.iter().map(|&literal| self.image(block, literal)).chain([action.guard]).collect();
+        let model = self.solvers[block.index()].model(&Expr::vars_of(formulas.iter().copied()))?;
+        project_model(&formulas, model, |var| live.contains(&var))
     }
 
     /// Shows that the error location is not reached within the top level, or gives the blocks that reach it.
@@ -146,15 +173,12 @@ impl Pdr<'_> {
                 self.run.stats.add("lemmas", 1);
                 continue;
             };
-            let Block { source, action, .. } = &self.graph[id];
+            let source = &self.graph[id].source;
             if *source == LocationId::INITIAL {
                 let rest = std::iter::successors(obligations[index].next, |&(_, next)| obligations[next].next);
                 return Ok(Some([id].into_iter().chain(rest.map(|(block, _)| block)).collect()));
             }
-            let formulas: Vec<Expr> =
-                cube.iter().map(|&literal| self.image(id, literal)).chain([action.guard]).collect();
-            let model = self.solvers[id.index()].model(&Expr::vars_of(formulas.iter().copied()))?;
-            let cube = project_model(&formulas, model, |var| self.graph.live(*source).contains(&var))?;
+            let cube = self.predecessor(id, &cube)?;
             obligations.push(Obligation { location: *source, cube, next: Some((id, index)) });
             queue.extend([(Reverse(level), index), (Reverse(level - 1), obligations.len() - 1)]);
         }
@@ -183,14 +207,45 @@ impl Pdr<'_> {
 }
 
 pub(super) fn check(graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
+    solve(graph, None, run)
+}
+
+pub(super) fn check_with_predicates(graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
+    solve(graph, Some(IndexSet::new()), run)
+}
+
+/// Adds the atoms of a spurious path's lemmas, and says whether the path was spurious.
+fn refine(predicates: &mut IndexSet<Expr>, path: &AbstractPath, solver: &mut dyn Solver, run: &Run) -> Result<bool> {
+    let Finding::Spurious(lemmas) = run.registry.refiner(run)?.refine(solver, path)? else { return Ok(false) };
+    let before = predicates.len();
+    for (_, lemma) in lemmas {
+        if let theta_core::cegar::Lemma::Formula(formula) = lemma {
+            predicates.extend(formula.atoms());
+        }
+    }
+    run.stats.add("iterations", 1);
+    run.stats.set("precision_size", predicates.len());
+    if predicates.len() > before {
+        Ok(true)
+    } else {
+        Err(Error::Unknown(Reason::NoProgress, "the refiner gave no new predicate".into()))
+    }
+}
+
+fn solve(graph: &BlockGraph, predicates: Option<IndexSet<Expr>>, run: &Run) -> Result<Conclusion> {
     let factory = for_terms(run, graph.terms())?;
-    let solver =
-        |block: &Block| factory.fresh().and_then(|mut solver| solver.assert(block.action.guard).map(|()| solver));
+    let known = super::invariants::as_asked(graph, run)?;
+    let solver = |block: &Block| {
+        let mut solver = factory.fresh()?;
+        solver.assert(known.invariants[&block.source].and(block.action.guard)).map(|()| solver)
+    };
     let switch = |level: usize| Var::new(format!("#level{level}"), Sort::Bool).expr();
     let mut pdr = Pdr {
         graph,
         run,
         solvers: graph.blocks().iter().map(solver).collect::<Result<_>>()?,
+        known,
+        predicates,
         images: vec![ExprMap::default(); graph.blocks().len()],
         lemmas: graph.automaton().locations().map(|_| Vec::new()).collect(),
         switches: vec![switch(0), switch(1)],
@@ -200,13 +255,18 @@ pub(super) fn check(graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
         if let Some(blocks) = pdr.block_error()? {
             let states = vec![Expr::bool(true); blocks.len() + 1];
             let path = AbstractPath::new(graph, blocks.into_iter().map(|id| &graph[id]).collect(), states);
+            if let Some(predicates) = &mut pdr.predicates
+                && refine(predicates, &path, factory.fresh()?.as_mut(), run)?
+            {
+                continue;
+            }
             let values = path.concretise(factory.fresh()?.as_mut())?;
             return values.map(Conclusion::Unsafe).ok_or_else(|| Error::internal("a chain of predecessors is no path"));
         }
         pdr.switches.push(switch(pdr.top() + 1));
         if let Some(level) = pdr.propagate()? {
             let invariants = graph.locations().map(|location| (location, pdr.frame(location, level + 1)));
-            return Ok(Conclusion::Safe(Layer::inductive(invariants).into()));
+            return Ok(Conclusion::Safe(Certificate::from(Layer::inductive(invariants)).assuming(pdr.known.clone())));
         }
     }
 }

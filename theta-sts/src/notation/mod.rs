@@ -14,7 +14,7 @@ use theta_core::{FrontEnd, Model, Property, Result, Run, Setting};
 
 use self::parser::Claim;
 pub(crate) use self::writer::write;
-use crate::system::{REDUCERS, System};
+use crate::system::System;
 
 pub(crate) struct Specification;
 
@@ -102,7 +102,7 @@ impl FirstOrderModel for Systems {
     }
 
     fn reducers(&self) -> Vec<Reducer> {
-        REDUCERS.into()
+        vec![crate::functions::reduce, crate::constants::reduce]
     }
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {

@@ -6,7 +6,6 @@ use indexmap::IndexMap;
 
 use super::executor::{Executor, Frontier, Runs};
 use crate::automaton::{Automaton, Certificate, Induction, Layer, LocationId};
-use crate::circuit::is_finite;
 use crate::encode::Integers;
 use crate::evidence::Validity;
 use crate::expr::{Expr, Op};
@@ -15,8 +14,7 @@ use crate::{Error, Reason, Result, Run};
 
 /// Whether a certificate proves that the error location of an automaton is unreachable.
 pub fn validate_certificate(automaton: &Automaton, certificate: &Certificate, run: &Run) -> Result<Validity> {
-    let mut prover =
-        Prover { automaton, run, solvers: [None, None], patience: Duration::from_secs(1), as_integers: false };
+    let mut prover = Prover { automaton, run, patience: Duration::from_secs(1), as_integers: false };
     let mut known: IndexMap<LocationId, Expr> = IndexMap::new();
     for (index, layer) in certificate.layers.iter().enumerate() {
         let mut layer = layer.clone();
@@ -99,8 +97,6 @@ fn flaw(automaton: &Automaton, location: LocationId, cause: &str) -> String {
 struct Prover<'a> {
     automaton: &'a Automaton,
     run: &'a Run,
-    /// Solvers with no deadline of their own, for finite queries and for others.
-    solvers: [Option<Box<dyn Solver>>; 2],
     patience: Duration,
     as_integers: bool,
 }
@@ -113,19 +109,12 @@ impl Prover<'_> {
         let mut integers = Integers::new(|var: crate::expr::Var| (self.automaton.is_signed(var.at(0)), None));
         let translated = integers.translate(formula, true).0;
         if translated == formula || integers.awkward || integers.inexact {
-            let solver = match &mut self.solvers[usize::from(is_finite([formula]))] {
-                Some(solver) => solver,
-                empty => empty.insert(for_terms(self.run, [formula])?),
-            };
-            return check(solver.fresh()?, formula);
+            return check(for_terms(self.run, [formula])?, formula);
         }
         let mut usable = [true; 2];
         loop {
-            let mut run = self.run.clone().with_budget(self.run.budget.limited_to(self.patience));
+            let run = self.run.clone().with_budget(self.run.budget.limited_to(self.patience));
             let query = if self.as_integers { translated } else { formula };
-            if self.as_integers && run.registry.solver_name(&run.config)? == "auto" {
-                run.config.set(crate::solver::SOLVER.name, "z3");
-            }
             match check(for_terms(&run, [query])?, query) {
                 Err(Error::Unknown(Reason::Timeout, _)) if self.run.budget.check().is_ok() => {
                     self.patience = self.patience.mul_f32(1.5)

@@ -7,9 +7,9 @@ mod generalise;
 use std::rc::Rc;
 
 use theta_core::blocks::{BlockGraph, TransitionSystem};
-use theta_core::circuit::{Lit, is_finite};
+use theta_core::circuit::Lit;
 use theta_core::first_order::Conclusion;
-use theta_core::{Error, Result, Run};
+use theta_core::{Result, Run};
 
 use self::block::Obligations;
 use self::frames::Frames;
@@ -151,9 +151,6 @@ impl Finding {
 
 pub(super) fn check(graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
     let system = TransitionSystem::new(graph);
-    if !is_finite(system.terms()) {
-        return Err(Error::incomplete("IC3 on bits needs a finite model: try --engine pdr"));
-    }
     let bits = BitSystem::new(&system)?;
     solve(&bits, run)?.lift(&bits, &system)
 }
