@@ -8,7 +8,7 @@ use theta_core::{Registry, Setting};
 
 use crate::options::{FORMAT, LIMITS, SCHEDULE};
 
-fn path(name: &'static str, help: &'static str) -> Arg {
+pub fn path(name: &'static str, help: &'static str) -> Arg {
     Arg::new(name).help(help).value_parser(value_parser!(PathBuf))
 }
 
@@ -16,7 +16,7 @@ fn file_option(name: &'static str, help: &'static str) -> Arg {
     path(name, help).long(name).value_name("FILE")
 }
 
-fn flag(name: &'static str, help: &'static str) -> Arg {
+pub fn flag(name: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
 }
 
@@ -113,5 +113,6 @@ pub fn command(registry: &Registry) -> Command {
                 .help("Log to standard error; twice for more"),
         )
         .subcommands([check, validate, convert])
+        .subcommands(crate::commands::bench::commands())
         .subcommand(Command::new("list").about("List the formats, engines, domains, refiners and search orders"))
 }

@@ -1,5 +1,6 @@
 //! The commands, one to a file.
 
+pub mod bench;
 mod check;
 mod list;
 mod validate;
@@ -18,6 +19,9 @@ pub fn run(name: &str, matches: &ArgMatches, registry: Arc<Registry>) -> Result<
     match name {
         "check" => check::run(matches, &registry),
         "validate" => validate::run(matches, &registry),
+        "bench" => bench::bench(matches),
+        "report" => bench::report(matches),
+        "bench-worker" => bench::worker(),
         "convert" => convert(matches, &registry),
         _ => files::print(&list::text(&registry)).map(|()| status::HOLDS),
     }

@@ -29,6 +29,11 @@ pub fn take_over_signals_and_panics() {
     }));
 }
 
+/// Whether Ctrl-C or SIGTERM has come.
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
+
 /// Turns a panic into a fault of ours.
 pub fn catching<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let last = || Error::internal(LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner).clone());

@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use theta_core::{Budget, Error, Reason, Result, Run};
 
-pub use limits::{Limits, catching, take_over_signals_and_panics};
+pub use limits::{Limits, catching, is_interrupted, take_over_signals_and_panics};
 pub use worker::Report;
 use worker::Worker;
 

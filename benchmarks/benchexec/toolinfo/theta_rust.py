@@ -1,0 +1,74 @@
+"""BenchExec's tool-info module for `theta`. BenchExec's own module `theta` is for the Java tool."""
+
+import html
+import json
+from typing import Any
+
+from benchexec import result
+from benchexec.tools.sv_benchmarks_util import get_data_model_from_task
+from benchexec.tools.template import BaseTool2
+
+STATUS = {"holds": 0, "explored": 0, "computed": 0, "fails": 10, "unknown": 20}
+REFUSED = 2
+
+
+def answer_in(output: BaseTool2.RunOutput) -> dict[str, Any]:
+    """The object that `--json` printed. BenchExec mixes standard error into the same log."""
+    lines = list(output)
+    for start in (index for index, line in enumerate(lines) if line.rstrip() == "{"):
+        try:
+            answer: dict[str, Any] = json.JSONDecoder().raw_decode("\n".join(lines[start:]))[0]
+        except ValueError:
+            continue
+        if "verdict" in answer:
+            return answer
+    return {}
+
+
+class Tool(BaseTool2):  # type: ignore[misc]  # BenchExec has no type annotations.
+    """Theta in Rust, a configurable model checker whose answers carry evidence."""
+
+    def name(self) -> str:
+        return "Theta in Rust"
+
+    def executable(self, tool_locator: BaseTool2.ToolLocator) -> str:
+        return str(tool_locator.find_executable("theta"))
+
+    def version(self, executable: str) -> str:
+        return str(self._version_from_tool(executable, line_prefix="theta"))
+
+    def cmdline(
+        self, executable: str, options: list[str], task: BaseTool2.Task, rlimits: BaseTool2.ResourceLimits
+    ) -> list[str]:
+        # Limits on time are left to BenchExec: ours is on wall time, and would end a run that still has CPU time.
+        derived = {
+            "--property": task.property_file,
+            "--data-model": get_data_model_from_task(task, {"ILP32": "ilp32", "LP64": "lp64"}),
+            "--jobs": rlimits.cpu_cores,
+            # Below BenchExec's limit, the portfolio can drop its largest member and go on.
+            "--memory": rlimits.memory and int(0.9 * rlimits.memory / 1e6),
+        }
+        given = {option.partition("=")[0] for option in options}
+        added = [f"{name}={value}" for name, value in derived.items() if value and name not in given]
+        return [executable, "check", "--json", *added, *options, "--", *task.input_files]
+
+    def determine_result(self, run: BaseTool2.Run) -> str:
+        answer = answer_in(run.output)
+        verdict = answer.get("verdict", "")
+        if run.exit_code.value == REFUSED:
+            return f"{result.RESULT_ERROR} (refused)"
+        if verdict not in STATUS or STATUS[verdict] != run.exit_code.value:
+            return str(result.RESULT_ERROR)
+        if verdict == "unknown":
+            limits = {"timeout": result.RESULT_TIMEOUT, "memory": "OUT OF MEMORY"}
+            return str(limits.get(answer.get("reason", ""), result.RESULT_UNKNOWN))
+        # A run has one property, and BenchExec takes a plain `false` for the violation of that one.
+        return str(
+            {"holds": result.RESULT_TRUE_PROP, "fails": result.RESULT_FALSE_PROP}.get(verdict, result.RESULT_DONE)
+        )
+
+    def get_value_from_output(self, output: BaseTool2.RunOutput, identifier: str) -> str | None:
+        """A statistic of the run, or a field such as `value` or `reason`. Tables show it as HTML."""
+        answer = answer_in(output)
+        value = answer.get("stats", {}).get(identifier, answer.get(identifier))
+        return None if value is None else html.escape(str(value))

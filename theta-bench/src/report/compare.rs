@@ -1,0 +1,104 @@
+//! Two sets of results as one table, and what changed from the first to the second.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::grid::{Cell, Grid, Run};
+use super::summary::{Change, change};
+use crate::error::{Error, Result};
+use crate::plan::{Column, Layout};
+use crate::text::one_line;
+
+const MOST_LINES: usize = 40;
+
+#[derive(Serialize)]
+pub struct Comparison {
+    /// For each column that both have.
+    columns: Vec<(String, Change)>,
+    /// Each cell whose outcome or answer differs: its model, its column, before and after.
+    cells: Vec<[String; 4]>,
+}
+
+/// Matches models and columns by name. Namesakes come to stand side by side.
+pub fn merge(mut grids: [Grid; 2]) -> Result<(Grid, Comparison)> {
+    let [first, second] = [&grids[0].layout, &grids[1].layout];
+    let later: HashMap<&str, usize> = second.tasks.iter().map(|task| task.name.as_str()).zip(0..).collect();
+    let rows = first.tasks.iter().zip(0..).filter_map(|(task, row)| Some([row, *later.get(task.name.as_str())?]));
+    let rows: Vec<[usize; 2]> = rows.collect();
+    if rows.is_empty() {
+        return Err(Error::Usage("the two sets of results have no model in common".into()));
+    }
+    let (mut origins, mut partners) = (Vec::new(), Vec::new());
+    for (index, column) in first.columns.iter().enumerate() {
+        origins.push((0, index));
+        if let Some(partner) = second.columns.iter().position(|other| other.name == column.name) {
+            partners.push((column.name.clone(), origins.len() - 1));
+            origins.push((1, partner));
+        }
+    }
+    let rest: Vec<_> = (0..second.columns.len()).map(|index| (1, index)).filter(|new| !origins.contains(new)).collect();
+    origins.extend(rest);
+
+    let column = |&(side, index): &(usize, usize)| {
+        let (label, column) = (["A", "B"][side], [first, second][side].columns[index].clone());
+        let options = [vec![("results".into(), label.into())], column.options].concat();
+        Column { name: format!("{label}: {}", column.name), options, ..column }
+    };
+    let mut notes = [first.notes.clone(), second.notes.clone()].concat();
+    notes.sort();
+    notes.dedup();
+    let alone = first.tasks.len() + second.tasks.len() - 2 * rows.len();
+    if alone > 0 {
+        notes.push(format!("{alone} models are left out, as only one side has them"));
+    }
+    if grids[0].limits() != grids[1].limits() {
+        notes.push(format!("The limits differ: A has {}. PAR-2 uses those of B.", grids[0].limits()));
+    }
+    let layout = Layout {
+        version: second.version,
+        name: format!("{} (A) and {} (B)", first.name, second.name),
+        metrics: second.metrics.clone(),
+        limits: second.limits,
+        notes,
+        tasks: rows.iter().map(|row| second.tasks[row[1]].clone()).collect(),
+        columns: origins.iter().map(column).collect(),
+        keys: Vec::new(),
+    };
+    let mut cells: Vec<Cell> = Vec::new();
+    for (row, &(side, index)) in rows.iter().flat_map(|row| origins.iter().map(move |origin| (row, origin))) {
+        let width = grids[side].layout.columns.len();
+        cells.push(std::mem::take(&mut grids[side].cells[row[side] * width + index]));
+    }
+    let grid = Grid::new(layout, cells);
+
+    let state = |run: &Run| format!("{} {}", run.outcome.name(), run.answer()).trim_end().to_owned();
+    let mut cells = Vec::new();
+    for (task, row) in grid.rows() {
+        for (name, index) in &partners {
+            if let (Some(before), Some(after)) = (row[*index].shown(), row[index + 1].shown())
+                && (before.outcome, &before.record.verdict) != (after.outcome, &after.record.verdict)
+            {
+                cells.push([task.name.clone(), name.clone(), state(before), state(after)]);
+            }
+        }
+    }
+    let columns = partners.into_iter().map(|(name, index)| (name, change(&grid, &[(index, index + 1)]))).collect();
+    Ok((grid, Comparison { columns, cells }))
+}
+
+impl Comparison {
+    pub fn to_text(&self) -> String {
+        let mut lines = vec![String::new(), format!("From A to B, {} cells changed", self.cells.len())];
+        for (name, Change { gained, lost, both, ratio, .. }) in &self.columns {
+            let time = ratio.map_or(String::new(), |ratio| format!(", {ratio:.2} times the CPU time on {both} models"));
+            lines.push(format!("  {name}: {gained} gained, {lost} lost{time}"));
+        }
+        let cells = self.cells.iter().take(MOST_LINES);
+        lines.extend(cells.map(|[model, column, before, after]| format!("  {column} on {model}: {before} -> {after}")));
+        if self.cells.len() > MOST_LINES {
+            lines.push(format!("  and {} more, which the page lists", self.cells.len() - MOST_LINES));
+        }
+        lines.iter().map(|line| one_line(line) + "\n").collect()
+    }
+}

@@ -1,0 +1,78 @@
+//! `results.csv`: a row for each run, and a column for each option and statistic.
+
+use serde_json::{Value, json};
+
+use super::grid::{Grid, MEASURED};
+use crate::error::{Context, Result};
+use crate::experiment::VERSION;
+use crate::text::spreadsheet;
+
+const LEADING: &str = "model,group,property,column,repetition,outcome,verdict,value,expected,validation";
+const TRAILING: &str = "detail,exit_status,signal,command,tool_version,machine,started,key,format_version";
+
+fn field(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        // A negative number is no formula, and must stay a number.
+        Value::String(text) if text.parse::<f64>().is_ok() => text.clone(),
+        Value::String(text) => spreadsheet(text),
+        other => other.to_string(),
+    }
+}
+
+pub fn results(grid: &Grid) -> Result<Vec<u8>> {
+    let (options, statistics) = (grid.options(), grid.statistics(|_| true));
+    let mut header: Vec<String> = LEADING.split(',').chain(MEASURED).map(String::from).collect();
+    for (kind, names) in [("option", &options), ("stats", &statistics)] {
+        for name in names.iter().map(|name| name.replace('-', "_")) {
+            let is_taken = header.contains(&name) || TRAILING.split(',').any(|other| other == name);
+            header.push(spreadsheet(&if is_taken { format!("{kind}_{name}") } else { name }));
+        }
+    }
+    header.extend(TRAILING.split(',').map(String::from));
+
+    let mut table = csv::Writer::from_writer(Vec::new());
+    table.write_record(&header).cannot("write", "results.csv")?;
+    for (task, column, cell) in grid.all() {
+        let mut runs: Vec<_> = cell.runs.iter().collect();
+        runs.sort_by_key(|run| run.repetition);
+        for run in runs {
+            let record = &run.record;
+            let leading = [
+                json!(task.name),
+                json!(task.group),
+                json!(task.option("property")),
+                json!(column.name),
+                json!(run.repetition),
+                json!(run.outcome.name()),
+                json!(record.verdict),
+                json!(record.value),
+                json!(task.expected.as_ref().map(ToString::to_string)),
+                json!(record.validation),
+                json!(record.cpu_s),
+                json!(record.wall_s),
+                json!(record.memory_mb),
+            ];
+            let trailing = [
+                json!(record.detail),
+                json!(record.status),
+                json!(record.signal),
+                json!(record.command),
+                json!(record.tool_version),
+                json!(record.machine),
+                json!(record.started),
+                json!(run.key),
+                json!(VERSION),
+            ];
+            let option = |wanted: &&str| {
+                let values = column.options.iter().filter(|(name, _)| name == wanted).map(|(_, value)| value.as_str());
+                field(&values.collect::<Vec<_>>().join(" ").into())
+            };
+            let statistic = |name: &&str| record.stats.get(*name).map_or(String::new(), field);
+            let varying = options.iter().map(option).chain(statistics.iter().map(statistic));
+            let fields = leading.iter().map(field).chain(varying).chain(trailing.iter().map(field));
+            table.write_record(fields).cannot("write", "results.csv")?;
+        }
+    }
+    table.into_inner().cannot("write", "results.csv")
+}

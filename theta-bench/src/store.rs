@@ -1,0 +1,124 @@
+//! The output folder: the plan, and a file for each finished run, named after everything that the run depends on.
+//!
+//! No two writers share a file, so workers on many machines need no lock, and a kill loses only the runs in flight.
+
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::error::{Context, Error, Result};
+use crate::experiment::VERSION;
+use crate::files::{self, Source};
+use crate::plan::Layout;
+
+/// How a run ended, before its answer is compared with any other.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    Answered,
+    Timeout,
+    Memory,
+    Unknown,
+    Refused,
+    #[default]
+    Crash,
+}
+
+/// What `theta validate` made of an answer's evidence.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Validation {
+    Accepted,
+    Rejected,
+    /// The answer is of a kind that has no certificate.
+    Uncertified,
+    /// The check ran into a limit.
+    Unfinished,
+}
+
+/// Everything known about a finished run.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub version: u32,
+    pub ending: Ending,
+    pub verdict: Option<String>,
+    pub value: Option<String>,
+    pub detail: String,
+    pub validation: Option<Validation>,
+    pub status: Option<i32>,
+    pub signal: Option<i32>,
+    pub cpu_s: f64,
+    pub wall_s: f64,
+    pub memory_mb: f64,
+    pub stats: Map<String, Value>,
+    pub command: String,
+    pub tool_version: String,
+    pub machine: String,
+    /// In seconds since 1970.
+    pub started: u64,
+    pub log: String,
+}
+
+#[derive(Clone)]
+pub struct Store {
+    pub folder: PathBuf,
+}
+
+impl Store {
+    pub fn at(folder: &Path) -> Result<Self> {
+        Ok(Store { folder: files::absolute(folder)?.into() })
+    }
+
+    /// Keeps a second runner out for as long as the file stays open.
+    pub fn lock(&self) -> Result<std::fs::File> {
+        std::fs::create_dir_all(&self.folder).cannot("create", &self.folder)?;
+        let path = self.folder.join(".lock");
+        let file = std::fs::File::create(&path).cannot("write", &path)?;
+        // SAFETY: the descriptor is open.
+        let failed = unsafe { libc::flock(file.as_raw_fd(), libc::LOCK_EX | libc::LOCK_NB) } != 0;
+        // Some cluster file systems have no locks, which is no reason to refuse them.
+        if failed && std::io::Error::last_os_error().kind() == std::io::ErrorKind::WouldBlock {
+            return Err(Error::Usage(format!("another `theta bench` is using {}", self.folder.display())));
+        }
+        Ok(file)
+    }
+
+    pub fn path_of(&self, key: &str) -> PathBuf {
+        self.folder.join("runs").join(key.get(..2).unwrap_or_default()).join(format!("{key}.json"))
+    }
+
+    /// A run's result. One that a power cut has damaged counts as missing.
+    pub fn record(&self, key: &str) -> Option<Record> {
+        let record: Record = serde_json::from_slice(&std::fs::read(self.path_of(key)).ok()?).ok()?;
+        (record.version == VERSION).then_some(record)
+    }
+
+    pub fn write_layout(&self, layout: &Layout) -> Result<()> {
+        let path = self.folder.join("plan.json");
+        files::write(&path, serde_json::to_vec(layout).cannot("write", &path)?)
+    }
+
+    pub fn layout(&self) -> Result<Layout> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+        }
+        let path = self.folder.join("plan.json");
+        if !path.is_file() {
+            return Err(Error::Usage(format!("{} holds no results of `theta bench`", self.folder.display())));
+        }
+        let source = Source::read(&path)?;
+        let located = |cause: serde_json::Error| source.error_at(cause.line(), cause.column(), cause.to_string());
+        if serde_json::from_str::<Header>(&source.text).map_err(located)?.version != VERSION {
+            return Err(source.error(0, format!("only version {VERSION} can be read")));
+        }
+        let layout: Layout = serde_json::from_str(&source.text).map_err(located)?;
+        if layout.keys.len() != layout.tasks.len() * layout.columns.len() || layout.keys.is_empty() {
+            return Err(source.error(0, "the plan does not have a cell for each model and column"));
+        }
+        Ok(layout)
+    }
+}

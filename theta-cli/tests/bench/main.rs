@@ -1,0 +1,7 @@
+//! `theta bench` and `theta report`, through the binary. Small shell scripts stand in for tools that misbehave.
+#![cfg(target_os = "linux")]
+
+mod experiments;
+mod reports;
+mod runner;
+mod support;
