@@ -146,8 +146,19 @@ pub fn is_auto(config: &Config) -> bool {
 
 /// Options with every default filled in, for one engine.
 pub fn in_force(config: &Config, front_end: Option<&dyn FrontEnd>, registry: &Registry) -> Result<Config> {
-    let mut all =
-        if front_end.is_none_or(FrontEnd::is_first_order) { registry.resolve(config)? } else { config.clone() };
+    let mut all = config.clone();
+    if front_end.is_none_or(FrontEnd::is_first_order) {
+        // A front end that declares an engine's option gives it another default, where that goes with the rest.
+        for setting in front_end.into_iter().flat_map(FrontEnd::settings) {
+            if let (None, Some(default)) = (all.given(setting.name), setting.default)
+                && registry.settings().iter().any(|known| known.name == setting.name)
+                && registry.resolve(&all.clone().with(setting.name, default)).is_ok()
+            {
+                all.set(setting.name, default);
+            }
+        }
+        all = registry.resolve(&all)?;
+    }
     for setting in front_end.into_iter().flat_map(FrontEnd::settings).chain([Setting::SEED]) {
         if let (None, Some(default)) = (all.given(setting.name), setting.default) {
             all.set(setting.name, default);

@@ -1,0 +1,213 @@
+//! The standard functions, of which the operators are short forms.
+
+use theta_core::Result;
+
+use super::Checker;
+use super::operators::{Typed, unified};
+use super::types::{elementary, named};
+use crate::plc::syntax::ast::At;
+use crate::plc::tree::{Arithmetic, Datum, Kind, Operator, Scalar, Step, Style};
+
+pub const ADD: Operator = Operator::Compute(Arithmetic::Add);
+pub const SUBTRACT: Operator = Operator::Compute(Arithmetic::Subtract);
+
+/// The highest power that is written out as a product.
+const MAX_EXPONENT: i128 = 64;
+
+/// The named parameters of a standard function, and whether more can follow. `None` if there is no such function.
+pub fn signature(key: &str) -> Option<(&'static [&'static str], bool)> {
+    Some(match key {
+        "ADD" | "MUL" | "AND" | "OR" | "XOR" | "MIN" | "MAX" | "EQ" | "LT" | "LE" | "GT" | "GE" => {
+            (&["IN1", "IN2"], true)
+        }
+        "SUB" | "DIV" | "MOD" | "NE" | "EXPT" => (&["IN1", "IN2"], false),
+        "ABS" | "SQRT" | "SQR" | "MOVE" | "TRUNC" | "TRUNC_INT" | "ROUND" => (&["IN"], false),
+        "SHL" | "SHR" | "ROL" | "ROR" => (&["IN", "N"], false),
+        "SEL" => (&["G", "IN0", "IN1"], false),
+        "MUX" => (&["K", "IN0", "IN1"], true),
+        "LIMIT" => (&["MN", "IN", "MX"], false),
+        _ if conversion(key).is_some() => (&["IN"], false),
+        _ if arbitrary(key).is_some() => (&[], false),
+        _ => return None,
+    })
+}
+
+/// The source, if it is named, and the target of `INT_TO_REAL` or `TO_REAL`.
+fn conversion(key: &str) -> Option<(Option<Kind>, Kind)> {
+    let (from, to) = key.split_once("TO_")?;
+    let from = if from.is_empty() { None } else { Some(elementary(from.strip_suffix('_')?)?) };
+    Some((from, elementary(to)?))
+}
+
+fn arbitrary(key: &str) -> Option<Kind> {
+    elementary(key.strip_prefix("NONDETERMINISTIC_")?)
+}
+
+impl Checker<'_> {
+    /// Applies a standard function to as many operands as its [`signature`] allows. `hint` is the type that literals
+    /// take if nothing else gives them one.
+    pub(super) fn function(&mut self, key: &str, operands: &[Typed], hint: Option<&Kind>, at: At) -> Result<Typed> {
+        if let Some(kind) = arbitrary(key) {
+            let (cell, value) = self.temporary("choice", &kind);
+            self.out.push(Step::Choose(cell));
+            return Ok(value);
+        }
+        let (first, last) = (&operands[0], &operands[operands.len() - 1]);
+        let integer_hint =
+            hint.filter(|hint| matches!(hint.scalar, Scalar::Integer { .. }) && hint.style != Style::Literal);
+        let settle = |values: Vec<Typed>| -> Vec<Typed> {
+            if values[0].kind.style != Style::Literal {
+                return values;
+            }
+            let suits = |hint: &&Kind| match hint.scalar {
+                Scalar::Real { .. } => true,
+                scalar => values
+                    .iter()
+                    .all(|v| !v.is_real() && v.is_within(scalar.bounds()).constant() != Some(Datum::Integer(0))),
+            };
+            let kind = hint.filter(|hint| hint.style != Style::Literal).filter(suits);
+            unified(
+                &values
+                    .iter()
+                    .map(|value| kind.map_or_else(|| value.settled(), |kind| value.cast(kind)))
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let fold =
+            |values: Vec<Typed>, operator| values[1..].iter().fold(values[0].clone(), |a, b| a.apply(operator, &[b]));
+        let needs_integers = ["NOT", "AND", "OR", "XOR", "MOD", "SHL", "SHR", "ROL", "ROR"].contains(&key);
+        if needs_integers && operands.iter().any(Typed::is_real) || key == "MUX" && first.is_real() {
+            return Err(self.error(at, format!("`{key}` cannot be applied to a real")));
+        }
+        Ok(match key {
+            "MOVE" => first.clone(),
+            "NOT" if first.kind.style == Style::Literal => {
+                hint.map_or(first.clone(), |hint| first.cast(hint)).negated()
+            }
+            "NOT" => first.negated(),
+            "AND" => fold(unified(operands), Operator::And),
+            "OR" => fold(unified(operands), Operator::Or),
+            "XOR" => fold(unified(operands), Operator::Xor),
+            "MIN" => fold(unified(operands), Operator::Minimum),
+            "MAX" => fold(unified(operands), Operator::Maximum),
+            "IMPLIES" => {
+                let premise = self.assignable(first.clone(), &named("BOOL"), at)?;
+                premise.negated().apply(Operator::Or, &[&self.assignable(last.clone(), &named("BOOL"), at)?])
+            }
+            "LIMIT" => {
+                let values = unified(operands);
+                values[1].apply(Operator::Maximum, &[&values[0]]).apply(Operator::Minimum, &[&values[2]])
+            }
+            "EQ" | "NE" | "LT" | "LE" | "GT" | "GE" => {
+                fold(operands.windows(2).map(|pair| compare(key, &unified(pair))).collect(), Operator::And)
+            }
+            "ADD" | "SUB" | "MUL" | "DIV" | "MOD" => {
+                operands[1..].iter().fold(first.clone(), |a, b| self.arithmetic(key, &a, b, at))
+            }
+            "SQR" => self.arithmetic("MUL", first, first, at),
+            "NEG" | "ABS" => {
+                let value = numeric(first);
+                if let Scalar::Integer { signed: true, .. } = value.kind.scalar {
+                    let (low, high) = value.kind.scalar.bounds();
+                    self.guard("overflow", value.is_within((low + 1, high)), at);
+                } else if key == "NEG" && !value.is_real() {
+                    self.guard("overflow", value.is_within((0, 0)), at);
+                }
+                value.apply(if key == "NEG" { Operator::Negate } else { Operator::Absolute }, &[])
+            }
+            "SQRT" => real(first).apply(Operator::SquareRoot, &[]),
+            "ROUND" => self.converted(&real(first), integer_hint.unwrap_or(&named("DINT")), at),
+            "TRUNC" | "TRUNC_INT" => {
+                let kind = if key == "TRUNC" { integer_hint.cloned().unwrap_or(named("DINT")) } else { named("INT") };
+                self.converted(&real(first).apply(Operator::Truncate, &[]), &kind, at)
+            }
+            "EXPT" => self.power(first, last, at)?,
+            "SHL" | "SHR" | "ROL" | "ROR" => {
+                let value = match first.kind.style {
+                    Style::Literal => first.cast(integer_hint.unwrap_or(&holding_bits(first))),
+                    _ => numeric(first),
+                };
+                let left = key.ends_with('L');
+                let operator = if key.starts_with('S') { Operator::Shift { left } } else { Operator::Rotate { left } };
+                value.apply(operator, &[&last.cast(&named("ULINT"))])
+            }
+            "SEL" => {
+                let values = settle(unified(&operands[1..]));
+                self.assignable(first.clone(), &named("BOOL"), at)?.apply(Operator::Select, &[&values[1], &values[0]])
+            }
+            "MUX" => {
+                let (selector, values) = (self.saved(numeric(first), at), settle(unified(&operands[1..])));
+                self.guard("index", selector.is_within((0, values.len() as i128 - 1)), at);
+                let pick = |rest: Typed, (value, index)| {
+                    selector.is_within((index, index)).apply(Operator::Select, &[value, &rest])
+                };
+                values.iter().zip(0..).fold(values[0].like(0), pick)
+            }
+            _ => {
+                let (from, to) = conversion(key).ok_or_else(|| self.error(at, format!("`{key}` is not supported")))?;
+                let value = from.map_or(Ok(first.clone()), |from| self.assignable(first.clone(), &from, at))?;
+                self.converted(&value, &to, at)
+            }
+        })
+    }
+
+    pub(super) fn arithmetic(&mut self, key: &str, a: &Typed, b: &Typed, at: At) -> Typed {
+        let values = unified(&[numeric(a), numeric(b)]);
+        let (a, b) = (&values[0], &values[1]);
+        if key == "DIV" || key == "MOD" {
+            self.guard("division", b.apply(Operator::Equal, &[&b.like(0)]).negated(), at);
+        }
+        let arithmetic = match key {
+            "ADD" => Arithmetic::Add,
+            "SUB" => Arithmetic::Subtract,
+            "MUL" => Arithmetic::Multiply,
+            "DIV" => Arithmetic::Divide,
+            _ => return a.apply(Operator::Modulo, &[b]),
+        };
+        if !a.is_real() {
+            self.guard("overflow", a.apply(Operator::Overflows(arithmetic), &[b]).negated(), at);
+        }
+        a.apply(Operator::Compute(arithmetic), &[b])
+    }
+
+    fn power(&mut self, base: &Typed, exponent: &Typed, at: At) -> Result<Typed> {
+        let count = match exponent.constant() {
+            Some(Datum::Integer(count)) => count,
+            Some(Datum::Real(count)) if count.fract() == 0.0 => count as i128,
+            _ => -1,
+        };
+        if !(0..=MAX_EXPONENT).contains(&count) {
+            let message =
+                format!("a power is not supported unless its exponent is a constant from 0 to {MAX_EXPONENT}");
+            return Err(self.error(at, message));
+        }
+        let base = self.saved(if base.kind.style == Style::Literal { base.clone() } else { real(base) }, at);
+        Ok((0..count).fold(base.like(1), |product, _| self.arithmetic("MUL", &product, &base, at)))
+    }
+}
+
+/// The bit string for a literal that is shifted.
+fn holding_bits(literal: &Typed) -> Kind {
+    let fits = literal.is_within((0, u32::MAX.into())).constant() == Some(Datum::Integer(1));
+    named(if fits { "DWORD" } else { "LWORD" })
+}
+
+fn numeric(value: &Typed) -> Typed {
+    if value.kind.scalar == Scalar::Bool { value.cast(&named("INT")) } else { value.clone() }
+}
+
+fn real(value: &Typed) -> Typed {
+    if value.is_real() { value.clone() } else { value.cast(&named("REAL")) }
+}
+
+pub fn compare(key: &str, pair: &[Typed]) -> Typed {
+    let (a, b) = (&pair[0], &pair[1]);
+    match key {
+        "EQ" => a.apply(Operator::Equal, &[b]),
+        "NE" => a.apply(Operator::Equal, &[b]).negated(),
+        "LT" => a.apply(Operator::Less, &[b]),
+        "LE" => a.apply(Operator::AtMost, &[b]),
+        "GT" => b.apply(Operator::Less, &[a]),
+        _ => b.apply(Operator::AtMost, &[a]),
+    }
+}

@@ -1,0 +1,141 @@
+//! A counterexample as scan cycles in the program's own names and types: a table, CSV and a waveform.
+
+use theta_core::automaton::Trace;
+use theta_core::evidence::Waveform;
+use theta_core::expr::{Integer, Value};
+use theta_core::first_order::elided;
+use theta_core::syntax::table;
+
+use super::interpret::{self, Violation};
+use super::terms;
+use super::tree::{Cell, Datum, Kind, Program, Scalar, Style};
+
+/// More variables than this are shown one to a row, if the cycles are fewer.
+const MAX_COLUMNS: usize = 10;
+
+/// Runs the interpreter on the inputs of a trace.
+pub fn replay(program: &Program, requirement: usize, trace: &Trace) -> Result<Violation, String> {
+    // A pass of a loop that is written out can be without an edge, but there are only so many of those to a step.
+    let fuel = (trace.steps().len() + 1).saturating_mul(100_000);
+    interpret::replay(program, requirement, trace.steps().iter().flat_map(|step| &step.choices).map(datum), fuel)
+}
+
+fn datum(value: &Value) -> Datum {
+    match value {
+        Value::BitVec(bits) => Datum::Integer(i128::try_from(bits.unsigned()).unwrap_or(0)),
+        Value::Float(float) => Datum::Real(float.to_f64()),
+        other => Datum::Integer(other.is_true().into()),
+    }
+}
+
+struct Column<'a> {
+    name: String,
+    kind: &'a Kind,
+    is_input: bool,
+    values: Vec<Datum>,
+}
+
+/// The inputs as each cycle read them; the outputs and the requirement's variables as it left them.
+pub struct Cycles<'a> {
+    columns: Vec<Column<'a>>,
+    count: usize,
+}
+
+impl<'a> Cycles<'a> {
+    pub fn new(program: &'a Program, requirement: usize, violation: &Violation) -> Self {
+        let column = |cell: usize, is_input: bool| {
+            let Cell { name, kind, .. } = &program.cells[cell];
+            let value = |cycle: &interpret::Cycle| if is_input { cycle.sampled[cell] } else { cycle.finished[cell] };
+            Column { name: name.clone(), kind, is_input, values: violation.cycles.iter().map(value).collect() }
+        };
+        let mut columns: Vec<_> = program.inputs.iter().map(|&cell| column(cell, true)).collect();
+        let results: indexmap::IndexSet<_> =
+            program.outputs.iter().chain(&program.requirements[requirement].cells).collect();
+        for &cell in results {
+            let mut after = column(cell, false);
+            if program.inputs.contains(&cell) {
+                if format!("{:?}", after.values) == format!("{:?}", column(cell, true).values) {
+                    continue;
+                }
+                after.name += "(after)";
+            }
+            columns.push(after);
+        }
+        Cycles { columns, count: violation.cycles.len() }
+    }
+
+    /// A header and a row for each cycle.
+    fn rows(&self) -> Vec<Vec<String>> {
+        let header = ["cycle".into()].into_iter().chain(self.columns.iter().map(|column| column.name.clone()));
+        let row = |cycle: usize| {
+            let values = self.columns.iter().map(|column| shown(column.kind, column.values[cycle]));
+            [(cycle + 1).to_string()].into_iter().chain(values).collect()
+        };
+        [header.collect()].into_iter().chain((0..self.count).map(row)).collect()
+    }
+
+    /// A table with a rule between the inputs and the rest.
+    pub fn to_table(&self) -> String {
+        let (mut rows, inputs) = (self.rows(), self.columns.iter().filter(|column| column.is_input).count());
+        let is_turned = self.columns.len() > MAX_COLUMNS && self.count < self.columns.len();
+        rows.iter_mut().for_each(|row| row.insert(inputs + 1, if is_turned { "--" } else { "|" }.into()));
+        if is_turned {
+            rows = (0..rows[0].len()).map(|column| rows.iter().map(|row| row[column].clone()).collect()).collect();
+        }
+        table(&elided(rows))
+    }
+
+    pub fn to_csv(&self) -> String {
+        // A quoted SCL name can hold anything, and a spreadsheet would run one that looks like a formula.
+        let name = |name: &String| {
+            let guard = if name.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+            let is_plain = name.chars().all(|c| c.is_alphanumeric() || "_.[]()".contains(c));
+            if is_plain { name.clone() } else { format!("\"{guard}{}\"", name.replace('"', "\"\"")) }
+        };
+        let mut rows = self.rows();
+        rows[0] = rows[0].iter().map(name).collect();
+        rows.iter().map(|row| row.join(",") + "\n").collect()
+    }
+
+    pub fn to_waveform(&self) -> Waveform {
+        let mut waveform = Waveform::default();
+        for Column { name, kind, is_input, values } in &self.columns {
+            let value = |datum: &Datum| match (*datum, kind.scalar) {
+                (Datum::Integer(value), Scalar::Integer { signed: true, .. }) => Value::Int(Integer::from(value)),
+                (datum, scalar) => terms::value(scalar, datum),
+            };
+            waveform.add(name, *is_input, values.iter().map(value).collect());
+        }
+        waveform
+    }
+}
+
+/// A value as a literal of its type.
+fn shown(kind: &Kind, datum: Datum) -> String {
+    match (datum, kind.scalar, &kind.style) {
+        (Datum::Real(value), Scalar::Real { double: false }, _) => format!("{:?}", value as f32),
+        (Datum::Real(value), ..) => format!("{value:?}"),
+        (Datum::Integer(value), Scalar::Bool, _) => if value == 0 { "FALSE" } else { "TRUE" }.into(),
+        (Datum::Integer(value), Scalar::Integer { bits, .. }, Style::Bits) => {
+            format!("16#{value:0digits$X}", digits = bits as usize / 4)
+        }
+        (Datum::Integer(value), _, Style::Time) => duration(value),
+        (Datum::Integer(value), _, Style::Enumerated(names)) => {
+            let is_plain = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
+            let name = names.iter().find(|(name, number)| *number == value && is_plain(name));
+            name.map_or(value.to_string(), |(name, _)| name.clone())
+        }
+        (Datum::Integer(value), ..) => value.to_string(),
+    }
+}
+
+fn duration(milliseconds: i128) -> String {
+    let (mut text, mut rest) = (String::from(if milliseconds < 0 { "T#-" } else { "T#" }), milliseconds.abs());
+    for (unit, length) in [("d", 86_400_000), ("h", 3_600_000), ("m", 60_000), ("s", 1000), ("ms", 1)] {
+        if rest >= length || milliseconds == 0 && length == 1 {
+            text += &format!("{}{unit}", rest / length);
+            rest %= length;
+        }
+    }
+    text
+}

@@ -1,0 +1,219 @@
+//! A plain interpreter on the machine's own numbers, which replays counterexamples and folds constants.
+
+use super::syntax::ast::At;
+use super::tree::{Arithmetic, Datum, Operator, Place, Program, Scalar, Step, Term};
+
+/// The memory when a cycle's inputs have been read, and when it ended or the requirement failed.
+pub struct Cycle {
+    pub sampled: Vec<Datum>,
+    pub finished: Vec<Datum>,
+}
+
+/// A run that violates a requirement.
+pub struct Violation {
+    pub cycles: Vec<Cycle>,
+    pub at: At,
+}
+
+enum Stop {
+    Leave(usize),
+    Violated(At),
+    Invalid(&'static str),
+}
+
+struct Machine<'a, I> {
+    program: &'a Program,
+    memory: Vec<Datum>,
+    choices: I,
+    requirement: usize,
+    /// How many more cycles and passes of loops may start.
+    fuel: usize,
+}
+
+/// Runs a program on the values of its free choices until a requirement fails, or says why it does not.
+pub fn replay(
+    program: &Program,
+    requirement: usize,
+    choices: impl Iterator<Item = Datum>,
+    fuel: usize,
+) -> Result<Violation, String> {
+    let memory = program.cells.iter().map(|cell| cell.initial).collect();
+    let (mut machine, mut cycles) = (Machine { program, memory, choices, requirement, fuel }, Vec::new());
+    let mut outcome = machine.run(&program.setup);
+    while outcome.is_ok() {
+        outcome = machine.spend().and_then(|()| machine.run(&program.sample));
+        let sampled = machine.memory.clone();
+        outcome = outcome.and_then(|()| machine.run(&program.scan));
+        cycles.push(Cycle { sampled, finished: machine.memory.clone() });
+    }
+    match outcome {
+        Err(Stop::Violated(at)) => Ok(Violation { cycles, at }),
+        Err(Stop::Invalid(cause)) => Err(format!("in cycle {} of the interpreter, {cause}", cycles.len())),
+        _ => Err("the interpreter left a block that it had not entered".into()),
+    }
+}
+
+impl<I: Iterator<Item = Datum>> Machine<'_, I> {
+    fn spend(&mut self) -> Result<(), Stop> {
+        self.fuel = self.fuel.checked_sub(1).ok_or(Stop::Invalid("the run goes on past the end of the trace"))?;
+        Ok(())
+    }
+
+    fn run(&mut self, steps: &[Step]) -> Result<(), Stop> {
+        for step in steps {
+            match step {
+                Step::Assign(place, term, _) => {
+                    if let Some(cell) = self.locate(place) {
+                        self.memory[cell] = self.value(term);
+                    }
+                }
+                Step::Choose(cell) => {
+                    let choice = self.choices.next().ok_or(Stop::Invalid("the inputs run out"))?;
+                    self.memory[*cell] = convert(choice, self.program.cells[*cell].kind.scalar);
+                }
+                Step::Assume(term) if !self.holds(term) => return Err(Stop::Invalid("an assumption is false")),
+                Step::Require(number, term, at) if *number == self.requirement && !self.holds(term) => {
+                    return Err(Stop::Violated(*at));
+                }
+                Step::Assume(_) | Step::Require(..) => {}
+                Step::If(term, then, otherwise, _) => self.run(if self.holds(term) { then } else { otherwise })?,
+                Step::Block(label, body) => match self.run(body) {
+                    Err(Stop::Leave(left)) if left == *label => {}
+                    other => other?,
+                },
+                Step::Leave(label) => return Err(Stop::Leave(*label)),
+                Step::While(term, body, _) => {
+                    while self.holds(term) {
+                        self.spend()?;
+                        self.run(body)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn holds(&self, term: &Term) -> bool {
+        integer(self.value(term)) != 0
+    }
+
+    fn locate(&self, place: &Place) -> Option<usize> {
+        place.subscripts.iter().try_fold(place.cell, |cell, subscript| {
+            let index = usize::try_from(integer(self.value(&subscript.index)) - subscript.low).ok()?;
+            (index < subscript.count).then(|| cell + index * subscript.stride)
+        })
+    }
+
+    fn value(&self, term: &Term) -> Datum {
+        match term {
+            Term::Constant(_, datum) => *datum,
+            Term::Read(scalar, place) => {
+                self.locate(place).map_or(convert(Datum::Integer(0), *scalar), |cell| self.memory[cell])
+            }
+            Term::Apply(operator, scalar, operands) => {
+                apply(*operator, *scalar, &operands.iter().map(|each| self.value(each)).collect::<Vec<_>>())
+            }
+        }
+    }
+}
+
+fn integer(datum: Datum) -> i128 {
+    match datum {
+        Datum::Integer(value) => value,
+        Datum::Real(value) => value as i128,
+    }
+}
+
+/// A value as a scalar holds it. Integers wrap; a real is rounded, and gives zero if it does not fit.
+pub fn convert(datum: Datum, to: Scalar) -> Datum {
+    match (datum, to) {
+        (Datum::Integer(value), Scalar::Bool) => Datum::Integer((value != 0).into()),
+        (Datum::Real(value), Scalar::Bool) => Datum::Integer((value != 0.0).into()),
+        (Datum::Integer(value), Scalar::Integer { bits, signed }) => {
+            let top = value << (128 - bits);
+            Datum::Integer(if signed { top >> (128 - bits) } else { (top as u128 >> (128 - bits)) as i128 })
+        }
+        (Datum::Real(value), Scalar::Integer { .. }) => {
+            let (rounded, (low, high)) = (value.round_ties_even() as i128, to.bounds());
+            Datum::Integer(if (low..=high).contains(&rounded) { rounded } else { 0 })
+        }
+        (Datum::Integer(value), Scalar::Real { double }) => {
+            Datum::Real(if double { value as f64 } else { (value as f32).into() })
+        }
+        (Datum::Real(value), Scalar::Real { double }) => {
+            Datum::Real(if double { value } else { (value as f32).into() })
+        }
+    }
+}
+
+/// The result of an operator on values of a scalar.
+pub fn apply(operator: Operator, scalar: Scalar, operands: &[Datum]) -> Datum {
+    let (first, last) = (operands[0], operands[operands.len() - 1]);
+    match (operator, first, last) {
+        (Operator::Select, ..) => operands[if integer(first) != 0 { 1 } else { 2 }],
+        (Operator::Convert(to), ..) => convert(first, to),
+        (Operator::Equal, ..) => Datum::Integer((first == last).into()),
+        (_, Datum::Real(a), Datum::Real(b)) => on_reals(operator, scalar, a, b),
+        _ => on_integers(operator, scalar, integer(first), integer(last)),
+    }
+}
+
+/// Doubles have so many more digits than singles that rounding twice gives the right single.
+fn on_reals(operator: Operator, scalar: Scalar, a: f64, b: f64) -> Datum {
+    let result = match operator {
+        Operator::Less => return Datum::Integer((a < b).into()),
+        Operator::AtMost => return Datum::Integer((a <= b).into()),
+        Operator::Compute(Arithmetic::Add) => a + b,
+        Operator::Compute(Arithmetic::Subtract) => a - b,
+        Operator::Compute(Arithmetic::Multiply) => a * b,
+        Operator::Compute(Arithmetic::Divide) => a / b,
+        Operator::Negate => -a,
+        Operator::Absolute => a.abs(),
+        Operator::Minimum if b < a => b,
+        Operator::Maximum if a < b => b,
+        Operator::Truncate => a.trunc(),
+        Operator::SquareRoot => a.sqrt(),
+        _ => a,
+    };
+    convert(Datum::Real(result), scalar)
+}
+
+fn on_integers(operator: Operator, scalar: Scalar, a: i128, b: i128) -> Datum {
+    let bits = if let Scalar::Integer { bits, .. } = scalar { i128::from(bits) } else { 1 };
+    let compute = |arithmetic| match arithmetic {
+        Arithmetic::Add => a.overflowing_add(b),
+        Arithmetic::Subtract => a.overflowing_sub(b),
+        Arithmetic::Multiply => a.overflowing_mul(b),
+        Arithmetic::Divide if b == 0 => (0, false),
+        Arithmetic::Divide => a.overflowing_div(b),
+    };
+    let result = match operator {
+        Operator::Less => return Datum::Integer((a < b).into()),
+        Operator::AtMost => return Datum::Integer((a <= b).into()),
+        Operator::Bit(bit) => return Datum::Integer(a >> bit & 1),
+        Operator::Overflows(arithmetic) => {
+            let ((exact, is_huge), (low, high)) = (compute(arithmetic), scalar.bounds());
+            return Datum::Integer((is_huge || exact < low || exact > high).into());
+        }
+        Operator::Not if scalar == Scalar::Bool => 1 - a,
+        Operator::Not => !a,
+        Operator::And => a & b,
+        Operator::Or => a | b,
+        Operator::Xor => a ^ b,
+        Operator::Compute(arithmetic) => compute(arithmetic).0,
+        Operator::Modulo => a.checked_rem(b).unwrap_or(0),
+        Operator::Negate => a.wrapping_neg(),
+        Operator::Absolute => a.wrapping_abs(),
+        Operator::Minimum => a.min(b),
+        Operator::Maximum => a.max(b),
+        Operator::Shift { left: true } => a << b.min(64),
+        Operator::Shift { left: false } => a >> b.min(64),
+        Operator::Rotate { left } => {
+            let (pattern, up) = (a & ((1 << bits) - 1), if left { b % bits } else { bits - b % bits });
+            pattern << up | pattern >> (bits - up)
+        }
+        Operator::WithBit(bit) => a & !(1 << bit) | b << bit,
+        _ => a,
+    };
+    convert(Datum::Integer(result), scalar)
+}

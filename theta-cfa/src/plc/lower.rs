@@ -1,0 +1,255 @@
+//! From a checked program to an automaton for one requirement, whose outer loop is the scan cycle.
+//!
+//! Constants are followed within a cycle, so that a loop with a known, small number of passes is written out and its
+//! subscripts become plain variables.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use theta_core::automaton::{Automaton, Edge, LocationId, Statement};
+use theta_core::expr::{Expr, Var};
+use theta_core::syntax::Source;
+use theta_core::{Budget, Error, Result};
+
+use super::syntax::ast::At;
+use super::terms;
+use super::tree::{Datum, Place, Program, Scalar, Step, Term};
+
+/// The most passes of one loop that are written out, and the number of lowered steps past which none is.
+const MAX_PASSES: usize = 130;
+const MAX_UNROLLING: usize = 50_000;
+const MAX_EDGES: usize = 1_000_000;
+
+/// A location, and the cells that are known to be constant there.
+#[derive(Clone)]
+struct Point {
+    location: LocationId,
+    known: FxHashMap<usize, Expr>,
+}
+
+struct Lowering<'a> {
+    sources: &'a [Source],
+    budget: &'a Budget,
+    requirement: usize,
+    vars: Vec<Var>,
+    automaton: Automaton,
+    /// Edges are added to the automaton at the end, so that an attempt to write a loop out can be taken back.
+    edges: Vec<Edge>,
+    /// The jumps to the ends of the blocks that are open.
+    leaving: Vec<(usize, Point)>,
+    /// The steps lowered so far, those that were taken back included.
+    work: usize,
+}
+
+pub fn lower(program: &Program, requirement: usize, sources: &[Source], budget: &Budget) -> Result<Automaton> {
+    let (mut automaton, mut names, mut vars, mut start) =
+        (Automaton::default(), FxHashSet::default(), Vec::new(), Vec::new());
+    for (index, cell) in program.cells.iter().enumerate() {
+        let mut name = cell.name.clone();
+        while !names.insert(name.clone()) {
+            name = format!("{name}#{index}");
+        }
+        let var = Var::new(name, terms::sort(cell.kind.scalar));
+        if matches!(cell.kind.scalar, Scalar::Integer { signed: true, .. }) {
+            automaton.mark_signed(var);
+        }
+        vars.push(var);
+        start.push(Statement::Assign(var, terms::value(cell.kind.scalar, cell.initial).into()));
+    }
+    let head = automaton.add_location("cycle");
+    let (edges, leaving) = (Vec::new(), Vec::new());
+    let mut lowering = Lowering { sources, budget, requirement, vars, automaton, edges, leaving, work: 0 };
+    let at = |location| Point { location, known: FxHashMap::default() };
+    let started = lowering.step_to_new(at(LocationId::INITIAL), start, None);
+    let ready = lowering.steps(&program.setup, Some(started))?;
+    let sampled = lowering.steps(&program.sample, Some(at(head)))?;
+    let finished = lowering.steps(&program.scan, sampled)?;
+    for point in ready.into_iter().chain(finished) {
+        lowering.edge(point.location, head, Vec::new(), None);
+    }
+    for edge in lowering.edges {
+        lowering.automaton.add_edge(edge);
+    }
+    Ok(lowering.automaton)
+}
+
+impl Lowering<'_> {
+    fn edge(&mut self, source: LocationId, target: LocationId, statements: Vec<Statement>, at: Option<At>) {
+        let mut edge = Edge::new(source, target, statements);
+        edge.position = at.map(|at| self.sources[at.file].position(at.span));
+        self.edges.push(edge);
+    }
+
+    fn step_to_new(&mut self, from: Point, statements: Vec<Statement>, at: Option<At>) -> Point {
+        let location = self.automaton.add_location(format!("L{}", self.automaton.locations().len()));
+        self.edge(from.location, location, statements, at);
+        Point { location, ..from }
+    }
+
+    fn assume(&mut self, from: Point, condition: Expr, at: Option<At>) -> Option<Point> {
+        match condition.value() {
+            Some(truth) => truth.is_true().then_some(from),
+            None => Some(self.step_to_new(from, vec![Statement::Assume(condition)], at)),
+        }
+    }
+
+    fn join(&mut self, points: impl IntoIterator<Item = Point>) -> Option<Point> {
+        let mut points = points.into_iter().peekable();
+        let first = points.next()?;
+        if points.peek().is_none() {
+            return Some(first);
+        }
+        let mut joined = self.step_to_new(first, Vec::new(), None);
+        for point in points {
+            joined.known.retain(|cell, value| point.known.get(cell) == Some(value));
+            self.edge(point.location, joined.location, Vec::new(), None);
+        }
+        Some(joined)
+    }
+
+    fn steps(&mut self, steps: &[Step], mut point: Option<Point>) -> Result<Option<Point>> {
+        for step in steps {
+            let Some(from) = point else { break };
+            self.budget.check()?;
+            self.work += 1;
+            if self.edges.len() > MAX_EDGES {
+                return Err(Error::usage(format!("the program has more than {MAX_EDGES} steps, which is the limit")));
+            }
+            point = self.step(step, from)?;
+        }
+        Ok(point)
+    }
+
+    fn step(&mut self, step: &Step, mut from: Point) -> Result<Option<Point>> {
+        Ok(match step {
+            Step::Assign(place, term, at) => Some(self.assign(place, term, from, *at)),
+            Step::Choose(cell) => {
+                from.known.remove(cell);
+                Some(self.step_to_new(from, vec![Statement::Havoc(self.vars[*cell])], None))
+            }
+            Step::Assume(term) => {
+                let condition = self.term(term, &from);
+                self.assume(from, condition, None)
+            }
+            Step::Require(number, term, at) => {
+                let violated = (*number == self.requirement).then(|| !self.term(term, &from));
+                if let Some(violated) = violated.filter(|violated| !violated.is_false()) {
+                    self.edge(from.location, LocationId::ERROR, vec![Statement::Assume(violated)], Some(*at));
+                }
+                Some(from)
+            }
+            Step::If(term, then, otherwise, at) => {
+                let condition = self.term(term, &from);
+                let taken = self.assume(from.clone(), condition, Some(*at));
+                let taken = self.steps(then, taken)?;
+                let other = self.assume(from, !condition, Some(*at));
+                let other = self.steps(otherwise, other)?;
+                self.join(taken.into_iter().chain(other))
+            }
+            Step::Block(label, body) => {
+                let outer = self.leaving.len();
+                let end = self.steps(body, Some(from))?;
+                let (own, others): (Vec<_>, Vec<_>) = self.leaving.drain(outer..).partition(|jump| jump.0 == *label);
+                self.leaving.extend(others);
+                self.join(own.into_iter().map(|jump| jump.1).chain(end))
+            }
+            Step::Leave(label) => {
+                self.leaving.push((*label, from));
+                None
+            }
+            Step::While(term, body, at) => self.repeat(term, body, from, *at)?,
+        })
+    }
+
+    fn assign(&mut self, place: &Place, term: &Term, mut from: Point, at: At) -> Point {
+        let (value, mut writes) = (self.term(term, &from), Vec::new());
+        for (condition, cell) in self.candidates(place, &from) {
+            let new = condition.ite(value, self.read(cell, &from));
+            match new.value() {
+                Some(_) => from.known.insert(cell, new),
+                None => from.known.remove(&cell),
+            };
+            writes.push((self.vars[cell], new));
+        }
+        let statement = match writes[..] {
+            [] => return from,
+            [(var, value)] => Statement::Assign(var, value),
+            _ => Statement::Parallel(writes),
+        };
+        self.step_to_new(from, vec![statement], Some(at))
+    }
+
+    fn repeat(&mut self, term: &Term, body: &[Step], mut from: Point, at: At) -> Result<Option<Point>> {
+        let (edges, leaving, mut point) = (self.edges.len(), self.leaving.len(), Some(from.clone()));
+        // `WHILE TRUE` and `REPEAT` end by a jump, about which their condition says nothing.
+        let passes = if matches!(term, Term::Constant(..)) { 0 } else { MAX_PASSES };
+        for _ in 0..passes {
+            let Some(here) = point else { return Ok(None) };
+            match self.term(term, &here).value() {
+                Some(truth) if !truth.is_true() => return Ok(Some(here)),
+                Some(_) if self.work < MAX_UNROLLING => point = self.steps(body, Some(here))?,
+                _ => break,
+            }
+        }
+        self.edges.truncate(edges);
+        self.leaving.truncate(leaving);
+        forget_written(body, &mut from.known);
+        let head = self.step_to_new(from, Vec::new(), None);
+        let condition = self.term(term, &head);
+        let inside = self.assume(head.clone(), condition, Some(at));
+        if let Some(end) = self.steps(body, inside)? {
+            self.edge(end.location, head.location, Vec::new(), None);
+        }
+        Ok(self.assume(head, !condition, Some(at)))
+    }
+
+    fn read(&self, cell: usize, point: &Point) -> Expr {
+        point.known.get(&cell).copied().unwrap_or(self.vars[cell].expr())
+    }
+
+    /// The cells that a place can be, each with the condition under which it is.
+    fn candidates(&self, place: &Place, point: &Point) -> Vec<(Expr, usize)> {
+        place.subscripts.iter().fold(vec![(Expr::bool(true), place.cell)], |outer, subscript| {
+            let (index, scalar) = (self.term(&subscript.index, point), subscript.index.scalar());
+            let (least, greatest) = scalar.bounds();
+            let mut inner = Vec::new();
+            for (offset, number) in (0..subscript.count).zip(subscript.low..) {
+                let is_it = index.equals(terms::value(scalar, Datum::Integer(number)).into());
+                if (least..=greatest).contains(&number) && !is_it.is_false() {
+                    inner.extend(
+                        outer.iter().map(|&(given, cell)| (given.and(is_it), cell + offset * subscript.stride)),
+                    );
+                }
+            }
+            inner
+        })
+    }
+
+    fn term(&self, term: &Term, point: &Point) -> Expr {
+        match term {
+            Term::Constant(scalar, datum) => terms::value(*scalar, *datum).into(),
+            Term::Read(scalar, place) => {
+                let pick = |rest, (condition, cell): (Expr, usize)| condition.ite(self.read(cell, point), rest);
+                self.candidates(place, point).into_iter().rev().fold(Expr::zero(terms::sort(*scalar)), pick)
+            }
+            Term::Apply(operator, scalar, operands) => terms::apply(
+                *operator,
+                *scalar,
+                &operands.iter().map(|each| self.term(each, point)).collect::<Vec<_>>(),
+            ),
+        }
+    }
+}
+
+fn forget_written(steps: &[Step], known: &mut FxHashMap<usize, Expr>) {
+    for step in steps {
+        match step {
+            Step::Assign(place, ..) => {
+                let reach: usize = place.subscripts.iter().map(|each| (each.count - 1) * each.stride).sum();
+                known.retain(|cell, _| !(place.cell..=place.cell + reach).contains(cell));
+            }
+            Step::Choose(cell) => _ = known.remove(cell),
+            Step::If(_, then, otherwise, _) => [then, otherwise].iter().for_each(|arm| forget_written(arm, known)),
+            Step::Block(_, body) | Step::While(_, body, _) => forget_written(body, known),
+            Step::Assume(_) | Step::Require(..) | Step::Leave(_) => {}
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Loading programs from text, and running their automata natively.
+
+mod blocks;
+mod differential;
+mod language;
+
+use theta_core::automaton::{Automaton, LocationId};
+use theta_core::evidence::{Answer, Validity};
+use theta_core::expr::{Valuation, Value, Var};
+use theta_core::first_order::FirstOrder;
+use theta_core::syntax::Source;
+use theta_core::{Config, Model, Registry, Result, Run};
+
+use super::PlcModel;
+
+type Options<'a> = &'a [(&'a str, &'a str)];
+
+fn run(options: Options) -> Run {
+    let config: Config = [("engine", "cegar")].iter().chain(options).copied().collect();
+    let mut run = Run::new(Registry::default(), config);
+    run.wants_evidence = true;
+    run
+}
+
+fn load(text: &str, options: Options) -> Result<PlcModel> {
+    stacker::grow(super::STACK_BYTES, || PlcModel::new(vec![Source::new("a.st", text)], &run(options)))
+}
+
+fn loaded(text: &str, options: Options) -> PlcModel {
+    load(text, options).unwrap_or_else(|error| panic!("{error}\n{text}"))
+}
+
+/// The answer for the first property, which has passed validation.
+fn check(text: &str, options: Options) -> Answer {
+    let (model, run) = (FirstOrder(loaded(text, options)), run(options));
+    let answer = model.check(0, &run).unwrap();
+    assert_eq!(model.validate(0, &answer, &run).unwrap(), Validity::Accepted);
+    answer
+}
+
+/// The state after each of some cycles, the last being at the error location if the flag is set.
+fn execute(automaton: &Automaton, cycles: usize, mut choose: impl FnMut(Var) -> Value) -> (Vec<Valuation>, bool) {
+    let (flow, mut location, mut states) = (automaton.flow(), LocationId::INITIAL, Vec::new());
+    let mut state: Valuation = automaton.vars().iter().map(|&var| (var, var.default_value())).collect();
+    while states.len() <= cycles && location != LocationId::ERROR {
+        let mut edges = flow.outgoing(location).to_vec();
+        edges.sort_by_key(|&(_, target)| target != LocationId::ERROR);
+        let taken = edges.iter().find(|(edge, _)| automaton.execute(*edge, &mut state, |_, var| choose(var)).is_ok());
+        location = taken.expect("some edge can be taken").1;
+        if location == LocationId::ERROR || automaton.name(location) == "cycle" {
+            states.push(state.clone());
+        }
+    }
+    (states.split_off(1), location == LocationId::ERROR)
+}

@@ -1,0 +1,199 @@
+//! A checked program: scalar cells, and structured steps over them with every call written out.
+//!
+//! The lowering and the interpreter each give it a meaning, and share no code.
+
+use std::sync::Arc;
+
+use super::syntax::ast::At;
+
+/// How a value is stored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scalar {
+    Bool,
+    Integer { bits: u32, signed: bool },
+    Real { double: bool },
+}
+
+impl Scalar {
+    /// The least and the greatest value of an integer. Other scalars count as 0 and 1.
+    pub fn bounds(self) -> (i128, i128) {
+        match self {
+            Scalar::Integer { bits, signed: true } => (i128::MIN >> (128 - bits), i128::MAX >> (128 - bits)),
+            Scalar::Integer { bits, signed: false } => (0, (1 << bits) - 1),
+            _ => (0, 1),
+        }
+    }
+}
+
+/// A value. `FALSE` and `TRUE` are the integers 0 and 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Datum {
+    Integer(i128),
+    Real(f64),
+}
+
+/// What values stand for, and so how they are written.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Style {
+    Number,
+    Bits,
+    Time,
+    Enumerated(Arc<[(String, i128)]>),
+    /// A constant that takes the type of whatever it meets.
+    Literal,
+}
+
+/// An elementary, enumerated or subrange type.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kind {
+    pub name: Arc<str>,
+    pub scalar: Scalar,
+    pub style: Style,
+    pub range: Option<(i128, i128)>,
+}
+
+/// One scalar of the program's memory.
+#[derive(Clone, Debug)]
+pub struct Cell {
+    /// Its path, such as `Timer.Q` or `Levels[3]`.
+    pub name: String,
+    pub kind: Kind,
+    pub initial: Datum,
+    /// Whether it is the age of a standard timer. The next cell says whether that timer runs.
+    pub is_age: bool,
+}
+
+/// A cell, moved on by subscripts that are known only at run time. If one is out of range, reading gives zero and
+/// writing does nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Place {
+    pub cell: usize,
+    pub subscripts: Vec<Subscript>,
+}
+
+impl Place {
+    pub fn of(cell: usize) -> Place {
+        Place { cell, subscripts: Vec::new() }
+    }
+
+    pub fn offset(&self, cells: usize) -> Place {
+        Place { cell: self.cell + cells, subscripts: self.subscripts.clone() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Subscript {
+    pub index: Term,
+    pub low: i128,
+    pub count: usize,
+    pub stride: usize,
+}
+
+/// An expression with no effect.
+#[derive(Clone, Debug)]
+pub enum Term {
+    Constant(Scalar, Datum),
+    Read(Scalar, Place),
+    /// An operator, the scalar that it works on, and its operands.
+    Apply(Operator, Scalar, Arc<[Term]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    /// On integers it truncates, and gives zero for a divisor of zero.
+    Divide,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operator {
+    Not,
+    And,
+    Or,
+    Xor,
+    Compute(Arithmetic),
+    /// Whether the exact result on integers does not fit.
+    Overflows(Arithmetic),
+    /// With the dividend's sign, and zero for a divisor of zero.
+    Modulo,
+    Negate,
+    Absolute,
+    Minimum,
+    Maximum,
+    Equal,
+    Less,
+    AtMost,
+    /// The second operand of a shift or rotation is a `ULINT`.
+    Shift {
+        left: bool,
+    },
+    Rotate {
+        left: bool,
+    },
+    /// The second operand if the first holds, else the third.
+    Select,
+    Convert(Scalar),
+    /// A real without its fraction.
+    Truncate,
+    SquareRoot,
+    Bit(u32),
+    WithBit(u32),
+}
+
+impl Term {
+    pub fn scalar(&self) -> Scalar {
+        use Operator::*;
+        match self {
+            Term::Apply(Equal | Less | AtMost | Overflows(_) | Bit(_), ..) => Scalar::Bool,
+            Term::Apply(Convert(scalar), ..) => *scalar,
+            Term::Constant(scalar, _) | Term::Read(scalar, _) | Term::Apply(_, scalar, _) => *scalar,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Assign(Place, Term, At),
+    /// The cell takes any value.
+    Choose(usize),
+    /// Runs in which the condition is false do not count.
+    Assume(Term),
+    /// The requirement with this number is violated unless the condition holds.
+    Require(usize, Term, At),
+    If(Term, Vec<Step>, Vec<Step>, At),
+    /// Steps that a [`Step::Leave`] with the same label jumps to the end of.
+    Block(usize, Vec<Step>),
+    Leave(usize),
+    /// Repeats the steps while the condition holds.
+    While(Term, Vec<Step>, At),
+}
+
+/// The number of a requirement that fails as soon as a cycle's inputs meet the assumptions.
+pub const ASSUMPTIONS_MET: usize = usize::MAX;
+
+pub struct Requirement {
+    pub name: String,
+    /// The file and the offset of an assertion.
+    pub written: Option<(usize, u32)>,
+    /// The cells that it mentions.
+    pub cells: Vec<usize>,
+}
+
+#[derive(Default)]
+pub struct Program {
+    pub cells: Vec<Cell>,
+    /// What happens once, when the cells have their initial values.
+    pub setup: Vec<Step>,
+    /// The start of a cycle: time passes and the inputs are read.
+    pub sample: Vec<Step>,
+    /// The rest of the cycle.
+    pub scan: Vec<Step>,
+    pub requirements: Vec<Requirement>,
+    pub inputs: Vec<usize>,
+    pub outputs: Vec<usize>,
+    pub warnings: Vec<String>,
+    /// The run-time faults that the code could have and that no requirement looks for, as values of `--checks`.
+    pub unchecked: Vec<&'static str>,
+}
