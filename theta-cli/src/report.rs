@@ -91,8 +91,8 @@ fn total(all: &[Checked], common: &Map<String, Value>) -> Map<String, Value> {
                 *sum = json!(sum.as_u64().unwrap_or(0) + value.as_u64().unwrap_or(0))
             }
             Some(sum) if is_work => *sum = json!(sum.as_f64().unwrap_or(0.0) + value.as_f64().unwrap_or(0.0)),
-            Some(_) => {}
-            None => _ = stats.insert(name.clone(), value.clone()),
+            None if is_work || common.contains_key(name) => _ = stats.insert(name.clone(), value.clone()),
+            _ => {}
         }
     }
     stats

@@ -29,9 +29,9 @@ fn a_counterexample_is_a_table_of_changes_in_the_models_names() {
 #[test]
 fn witnesses_follow_their_formats() {
     let folder = Folder::new();
-    folder.theta("check arbiter.aag --engine bmc --witness run.aiw").expect(10);
+    folder.theta("check arbiter.aag --property b1 --engine bmc --witness run.aiw").expect(10);
     assert!(folder.read("run.aiw").starts_with("1\nb1\n00\n01\n1") && folder.read("run.aiw").ends_with("\n.\n"));
-    folder.theta("check arbiter.aag --engine bmc --witness run.VCD").expect(10);
+    folder.theta("check arbiter.aag --property b1 --engine bmc --witness run.VCD").expect(10);
     assert!(
         folder.read("run.VCD").contains("$var wire 1 s1 request1 $end")
             && folder.read("run.VCD").contains("#0\n0s0\n1s1\n")

@@ -18,7 +18,7 @@ fn load(folder: &Folder, format: &str, text: &str, run: &Run) -> Box<dyn Model> 
 fn agrees(folder: &Folder, format: &str, text: &str, is_unsafe: bool, seed: u64) -> Vec<(&'static str, String)> {
     let options =
         [("engine", "pdr"), ("domain", "pred-bool"), ("domain", "prod"), ("engine", "pdr")][seed as usize % 4];
-    let run = Run::new(theta_cli::registry(), Config::from_iter([options]));
+    let run = Run::new(theta_cli::registry(), Config::from_iter([options, ("slicing", "none")]));
     let model = load(folder, format, text, &run);
     let answer = model.check(0, &run).unwrap_or_else(|error| panic!("{options:?}: {error}\n{text}"));
     assert_eq!(answer.verdict, if is_unsafe { Verdict::Fails } else { Verdict::Holds }, "{options:?}\n{text}");

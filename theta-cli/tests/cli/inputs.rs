@@ -27,7 +27,7 @@ fn bad_input_is_refused_with_its_place_and_cause() {
         ("name.cfa", cfa.replace("credit < 0", "credid < 0"), "18:32", "did you mean `credit`"),
         ("return.cfa", cfa.replace("havoc coin", "return 0"), "14:22", "`return` is not supported"),
         ("prime.system", system.replace("x = n and", "x' = n and"), "8:29", "only in a transition"),
-        ("deep.system", system.replace("G(x", &format!("G({nested}")), "12:2014", "levels deep"),
+        ("deep.system", system.replace("G(x", &format!("G({nested}")), "12:2015", "levels deep"),
     ] {
         folder.write(name, contents);
         let output = folder.theta(&format!("check {name} --json")).expect(2);

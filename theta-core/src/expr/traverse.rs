@@ -140,6 +140,19 @@ impl Expr {
         found
     }
 
+    /// The conjunction with each `x <= c and x >= c` in it written as `x = c`.
+    pub(crate) fn join_bounds(self) -> Expr {
+        let mut conjuncts: IndexSet<Expr, FxBuildHasher> = self.conjuncts().into_iter().collect();
+        for upper in conjuncts.clone().into_iter().filter(|conjunct| conjunct.op() == Some(Op::Leq)) {
+            let (term, bound) = (upper.operands()[0], upper.operands()[1]);
+            if conjuncts.swap_remove(&bound.leq(term)) {
+                conjuncts.swap_remove(&upper);
+                conjuncts.insert(term.equals(bound));
+            }
+        }
+        Expr::all(conjuncts)
+    }
+
     /// Whether the root combines formulas into a formula.
     pub fn is_connective(self) -> bool {
         matches!(self.op(), Some(Op::Not | Op::And | Op::Or | Op::Ite | Op::Eq))

@@ -2,7 +2,7 @@
 
 use super::Decision;
 use crate::Run;
-use crate::automaton::{Automaton, Certificate, Induction, LocationId, Trace};
+use crate::automaton::{Automaton, Certificate, Induction, Liveness, LocationId, Trace};
 use crate::evidence::{Answer, Graph, Labels};
 use crate::expr::{Valuation, Value, Var};
 use crate::syntax::table;
@@ -39,19 +39,25 @@ fn shown(automaton: &Automaton, var: Var, value: &Value) -> String {
 }
 
 fn describe_trace(automaton: &Automaton, trace: &Trace) -> (String, Graph) {
-    let (mut graph, mut rows) = (Graph::new("trace"), vec![vec!["step".into(), "location".into(), "changes".into()]]);
-    let mut add = |graph: &mut Graph, location: LocationId, changes: &Valuation| {
+    let (mut graph, mut rows) = (Graph::new("trace"), vec![vec!["step".into(), "event".into(), "changes".into()]]);
+    let mut add = |graph: &mut Graph, location: LocationId, label: Option<&String>, changes: &Valuation| {
         let values: Labels = changes.iter().map(|(&var, value)| (var.name(), shown(automaton, var, value))).collect();
         let text = crate::evidence::Attribute::from(values.clone()).to_string();
-        rows.push(vec![graph.nodes.len().to_string(), automaton.name(location).into(), text]);
+        rows.push(vec![
+            graph.nodes.len().to_string(),
+            label.map_or(automaton.name(location), String::as_str).into(),
+            text,
+        ]);
         graph.add_node(automaton.location_labels(location).with("values", values))
     };
     let mut state = trace.initial().clone();
-    add(&mut graph, LocationId::INITIAL, &state);
+    let liveness = Liveness::of(automaton);
+    state.retain(|&var, _| liveness.is_live(LocationId::INITIAL, var));
+    add(&mut graph, LocationId::INITIAL, None, &state);
     for step in trace.steps() {
         let mut changes: Valuation = step.writes.iter().cloned().collect();
         changes.retain(|&var, value| state.insert(var, value.clone()).as_ref() != Some(value));
-        let node = add(&mut graph, automaton[step.edge].target, &changes);
+        let node = add(&mut graph, automaton[step.edge].target, automaton[step.edge].label.as_ref(), &changes);
         graph.add_edge(node - 1, node, automaton[step.edge].labels());
     }
     (table(&elided(rows)), graph)
@@ -64,7 +70,7 @@ fn describe_certificate(automaton: &Automaton, certificate: &Certificate) -> (St
     let invariants = certificate.invariants();
     for location in automaton.locations() {
         let (labels, invariant) = (automaton.location_labels(location), invariants.get(&location));
-        let text = invariant.map(ToString::to_string);
+        let text = invariant.map(|invariant| invariant.join_bounds().to_string());
         graph.add_node(text.clone().into_iter().fold(labels, |labels, text| labels.with("invariant", text)));
         if let Some((text, invariant)) = text.zip(invariant).filter(|(_, invariant)| invariant.value().is_none()) {
             let size = || format!("a formula over {} variables (see --evidence)", invariant.vars().len());

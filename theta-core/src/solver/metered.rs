@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Solver, smtlib};
+use super::{Solver, reads, smtlib};
 use crate::circuit::is_finite;
 use crate::expr::{Expr, Integer, Value, Var};
 use crate::{Error, Result, Run, Setting, Stats};
@@ -34,6 +34,17 @@ pub fn for_terms(run: &Run, terms: impl IntoIterator<Item = Expr>) -> Result<Box
         dump,
         scopes: vec![Vec::new()],
     }))
+}
+
+/// Like [`for_terms`], for queries that compare no arrays unless these terms do. Arrays then need not keep a model from
+/// the SAT solver.
+pub fn for_unrolling(run: &Run, terms: &[Expr]) -> Result<Box<dyn Solver>> {
+    match reads::scalar_parts(terms) {
+        Some(parts) if run.registry.solver_name(&run.config)? == "auto" && suits_sat(&parts) => {
+            Ok(Box::new(reads::Reads::new(for_terms(run, parts)?)))
+        }
+        _ => for_terms(run, terms.iter().copied()),
+    }
 }
 
 /// Whether terms are finite and have no wide integer variable, on which linear arithmetic beats adder circuits.

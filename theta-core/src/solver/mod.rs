@@ -3,13 +3,14 @@
 mod interpolation;
 mod metered;
 mod process;
+mod reads;
 mod sat;
 mod sexpr;
 pub mod smtlib;
 mod z3;
 
 pub use interpolation::{definition, eliminate, generalise, project_model};
-pub use metered::{DUMP_SMT, SOLVER, for_terms};
+pub use metered::{DUMP_SMT, SOLVER, for_terms, for_unrolling};
 pub use process::{Process, SOLVER_COMMAND};
 pub use sat::Sat;
 pub use z3::Z3;

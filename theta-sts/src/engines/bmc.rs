@@ -2,9 +2,9 @@
 
 use theta_core::automaton::{Induction, Layer, LocationId};
 use theta_core::blocks::BlockGraph;
-use theta_core::expr::Expr;
+use theta_core::expr::{Expr, Sort, Substitution, Var};
 use theta_core::first_order::Conclusion;
-use theta_core::solver::{Solver, for_terms};
+use theta_core::solver::{Solver, for_unrolling};
 use theta_core::{Result, Run};
 
 use super::unrolling::Unrolling;
@@ -19,12 +19,14 @@ pub(super) struct Search<'g> {
 
 impl<'g> Search<'g> {
     pub fn new(graph: &'g BlockGraph<'g>, run: &'g Run) -> Result<Self> {
-        Ok(Search {
-            graph,
-            unrolling: Unrolling::from(graph, [LocationId::INITIAL]),
-            solver: for_terms(run, graph.terms())?,
-            run,
-        })
+        // An integer that gets its first value from the model is only ever a bounded term, whatever its type.
+        let (state, given) = (graph.vars(), graph.live(LocationId::INITIAL));
+        let is_computed = |var: Var| {
+            var.sort() == Sort::Int && var.range().is_none() && state.contains(&var) && !given.contains(&var)
+        };
+        let mut bounded = Substitution::new(|var| is_computed(var).then(|| Var::ranged(var.name(), 0, 1).expr()));
+        let solver = for_unrolling(run, &graph.terms().map(|term| bounded.apply(term)).collect::<Vec<_>>())?;
+        Ok(Search { graph, unrolling: Unrolling::from(graph, [LocationId::INITIAL]), solver, run })
     }
 
     pub fn depth(&self) -> usize {
@@ -49,8 +51,7 @@ impl<'g> Search<'g> {
         self.run.stats.set("depth", self.depth());
         for location in self.unrolling.frontier.keys().copied().collect::<Vec<_>>() {
             let condition = self.unrolling.frontier[&location].condition;
-            let can_end = || self.graph.locations().count() > 2 || self.depth().is_power_of_two() || self.depth() > 16;
-            if !condition.is_true() && can_end() && !self.solver.check(&[condition])? {
+            if !condition.is_true() && !self.solver.check(&[condition])? {
                 self.unrolling.frontier.swap_remove(&location);
             }
         }

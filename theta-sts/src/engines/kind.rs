@@ -3,7 +3,7 @@
 use theta_core::automaton::{Certificate, Induction};
 use theta_core::blocks::BlockGraph;
 use theta_core::first_order::Conclusion;
-use theta_core::solver::for_terms;
+use theta_core::solver::for_unrolling;
 use theta_core::{Result, Run};
 
 use super::bmc::{Search, unconstrained};
@@ -11,7 +11,7 @@ use super::invariants;
 use super::unrolling::Unrolling;
 
 pub(super) fn check(graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
-    let (mut base, mut solver) = (Search::new(graph, run)?, for_terms(run, graph.terms())?);
+    let (mut base, mut solver) = (Search::new(graph, run)?, for_unrolling(run, &graph.terms().collect::<Vec<_>>())?);
     if let Some(conclusion) = base.deepen(2)? {
         return Ok(conclusion);
     }

@@ -9,7 +9,7 @@ use crate::automaton::{Automaton, Certificate, Induction, Layer, LocationId};
 use crate::encode::Integers;
 use crate::evidence::Validity;
 use crate::expr::{Expr, Op};
-use crate::solver::{Solver, for_terms};
+use crate::solver::{Solver, for_unrolling};
 use crate::{Error, Reason, Result, Run};
 
 /// Whether a certificate proves that the error location of an automaton is unreachable.
@@ -19,6 +19,7 @@ pub fn validate_certificate(automaton: &Automaton, certificate: &Certificate, ru
     for (index, layer) in certificate.layers.iter().enumerate() {
         let mut layer = layer.clone();
         layer.invariants.entry(LocationId::INITIAL).or_insert(Expr::bool(true));
+        layer.invariants.sort_unstable_keys();
         if index + 1 == certificate.layers.len() {
             layer.invariants.insert(LocationId::ERROR, Expr::bool(false));
         }
@@ -109,13 +110,13 @@ impl Prover<'_> {
         let mut integers = Integers::new(|var: crate::expr::Var| (self.automaton.is_signed(var.at(0)), None));
         let translated = integers.translate(formula, true).0;
         if translated == formula || integers.awkward || integers.inexact {
-            return check(for_terms(self.run, [formula])?, formula);
+            return check(for_unrolling(self.run, &[formula])?, formula);
         }
         let mut usable = [true; 2];
         loop {
             let run = self.run.clone().with_budget(self.run.budget.limited_to(self.patience));
             let query = if self.as_integers { translated } else { formula };
-            match check(for_terms(&run, [query])?, query) {
+            match check(for_unrolling(&run, &[query])?, query) {
                 Err(Error::Unknown(Reason::Timeout, _)) if self.run.budget.check().is_ok() => {
                     self.patience = self.patience.mul_f32(1.5)
                 }

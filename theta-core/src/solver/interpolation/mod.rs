@@ -19,7 +19,7 @@ pub use projection::definition;
 pub(crate) use projection::project;
 
 use super::{Solver, within_range};
-use crate::expr::{Expr, Op, Substitution, Valuation, Var, VarSet};
+use crate::expr::{Expr, Substitution, Valuation, Var, VarSet};
 use crate::{Error, Result};
 
 /// How often a variable with many values may be replaced by one of them before the method gives up.
@@ -108,7 +108,7 @@ pub(super) fn sequence(fresh: &dyn Fn() -> Result<Box<dyn Solver>>, parts: &[Exp
             }
         }
     }
-    Ok(Some(parts.iter().skip(1).map(|part| join_bounds(part.before())).collect()))
+    Ok(Some(parts.iter().skip(1).map(|part| part.before().join_bounds()).collect()))
 }
 
 /// Literals over the variables to `keep` that hold in `model`, and under which the other variables can make `formulas`
@@ -194,17 +194,4 @@ fn step(
     let model = solver.model(&vars)?;
     let (cube, guessed) = project(Implicant::of(images.into_iter().chain([part.guard]), &model)?, model, is_shared)?;
     Ok(Step::Predecessor(cube, guessed))
-}
-
-/// Writes `x <= c and x >= c` as `x = c`.
-fn join_bounds(formula: Expr) -> Expr {
-    let mut conjuncts = formula.conjuncts();
-    for upper in conjuncts.clone().into_iter().filter(|conjunct| conjunct.op() == Some(Op::Leq)) {
-        let (term, bound) = (upper.operands()[0], upper.operands()[1]);
-        if let Some(lower) = conjuncts.iter().position(|&conjunct| conjunct == bound.leq(term)) {
-            conjuncts[lower] = term.equals(bound);
-            conjuncts.retain(|&conjunct| conjunct != upper);
-        }
-    }
-    Expr::all(conjuncts)
 }
