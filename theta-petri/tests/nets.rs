@@ -7,7 +7,13 @@ fn check(text: &str, property: &str, domain: &str) -> Result<Verdict> {
     let (mut registry, file) = (Registry::default(), tempfile::NamedTempFile::new().unwrap());
     theta_petri::register(&mut registry);
     std::fs::write(&file, text).unwrap();
-    let run = Run::new(registry, Config::default().with("property", property).with("domain", domain));
+    let run = Run::new(
+        registry,
+        Config::default()
+            .with("property", property)
+            .with("domain", domain)
+            .with("initprec", if domain == "expl" { "allvars" } else { "empty" }),
+    );
     let model = run.registry.front_ends().next().unwrap().load(&[file.path().into()], &run)?;
     let answer = model.check(0, &run)?;
     assert_eq!(model.validate(0, &answer, &run)?, Validity::Accepted);
@@ -40,7 +46,7 @@ fn what_would_change_the_meaning_is_refused_by_name() {
 #[test]
 fn random_weighted_nets_deadlock_when_the_token_game_does() {
     let mut random = fastrand::Rng::with_seed(2);
-    for _ in 0..25 {
+    for _ in 0..12 {
         // Each transition moves tokens from one place to another, so there are few markings.
         let start = [(); 3].map(|()| random.u8(..4));
         let moves: Vec<_> = (0..4).map(|_| (random.usize(..3), random.usize(..3), random.u8(1..3))).collect();

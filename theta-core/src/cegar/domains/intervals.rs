@@ -147,7 +147,7 @@ impl Domain for Intervals {
 
     fn is_leq(&mut self, state: &Ranges, other: &Ranges) -> Result<bool> {
         Ok(other.iter().all(|(var, [low, high])| {
-            let [own_low, own_high] = range_of(var.expr(), state);
+            let [own_low, own_high] = state.get(var).cloned().unwrap_or_default();
             own_low >= *low && (high.is_none() || own_high.is_some() && own_high <= *high)
         }))
     }
