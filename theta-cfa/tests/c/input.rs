@@ -93,3 +93,21 @@ fn deep_nesting_is_read_up_to_the_limit_and_refused_past_it() {
         assert!(refusal("a.i", &text(100_000)).contains("limit"), "{open}");
     }
 }
+
+#[test]
+fn what_would_be_misread_is_refused() {
+    for (text, cause) in [
+        ("int main(void) { int i = 0, a[3] = { [0 ... 2] = ++i }; return a[0]; }", "for a range"),
+        (
+            "int scanf(const char *, ...); int main(void) { int x, (*p)(const char *, ...) = scanf; p(\"\", &x); }",
+            "through a pointer",
+        ),
+        ("int main(void) { return _Generic((int *)0, int *: 1, const int *: 2); }", "qualifiers"),
+        (
+            "void f(void) {} void (*p)(void) __attribute__((section(\".init_array\"))) = f; int main(void) {}",
+            ".init_array",
+        ),
+    ] {
+        assert!(refusal("a.c", text).contains(cause), "{text}");
+    }
+}

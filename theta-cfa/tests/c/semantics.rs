@@ -99,3 +99,18 @@ fn an_answer_names_the_assumptions_that_it_rests_on() {
     assert!(warnings("if (sensor()) reach_error();").contains("`sensor`"));
     assert!(warnings("return 0;").contains("no call"));
 }
+
+#[test]
+fn a_later_initialiser_replaces_an_earlier_one_and_wide_fields_are_promoted() {
+    assert_verdicts(
+        "unreach-call",
+        &[
+            (
+                Holds,
+                "struct pair p[3] = { [0 ... 2] = { 1, 2 }, [1] = { .a = 5 } }; if (p[1].b || p[2].b != 2) reach_error();",
+            ),
+            (Holds, "struct { unsigned long a : 32; } s = { 0xffffffff }; if (s.a + 1) reach_error();"),
+            (Fails, "extern int other __asm__(\"zero\"); other = 1; if (zero) reach_error();"),
+        ],
+    );
+}

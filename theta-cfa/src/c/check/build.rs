@@ -107,6 +107,10 @@ impl Checker<'_> {
             (Type::Function(_), _) => self.address(expression),
             (Type::Unsupported(name), _) => Err(self.error(expression.span, format!("{name} are not supported"))),
             (_, Kind::Bits(_, field)) if field.width < 32 => Ok(self.unary(Unary::Convert, expression, Type::INT)),
+            (Type::Integer(integer), Kind::Bits(_, field)) if field.width == 32 && integer.bytes > 4 => {
+                let ty = Type::integer(4, integer.signed);
+                Ok(self.unary(Unary::Convert, expression, ty))
+            }
             _ => Ok(expression),
         }
     }

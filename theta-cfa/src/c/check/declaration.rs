@@ -56,6 +56,12 @@ impl Checker<'_> {
 
     /// Refuses the attributes that would run code which no statement calls.
     fn refuse_attributes(&self, declared: &Declared, span: Span) -> Result<()> {
+        let section = find_attribute(&declared.attributes, "section").and_then(|section| section.arguments.first());
+        if let Some(ast::Expression::StringLiteral(parts)) = section.map(|argument| &argument.node)
+            && let Some(name) = crate::c::input::CALLED_SECTIONS.iter().find(|name| parts.node.concat().contains(*name))
+        {
+            return Err(self.error(span, format!("the section `{name}` is not supported")));
+        }
         let runs_code = ["constructor", "destructor", "cleanup", "ifunc"];
         match runs_code.iter().find(|name| find_attribute(&declared.attributes, name).is_some()) {
             Some(name) => Err(self.error(span, format!("the attribute `{name}` is not supported"))),
@@ -109,6 +115,18 @@ impl Checker<'_> {
                 };
                 let unknown = || self.error(span, "an alias of something that is declared later is not supported");
                 let symbol = self.linked.get(&target).cloned().ok_or_else(unknown)?;
+                self.scopes.declare(name, symbol);
+                continue;
+            }
+            let label = item.node.declarator.node.extensions.iter().find_map(|extension| match &extension.node {
+                ast::Extension::AsmLabel(parts) => Some(parts.node.concat().replace('"', "")),
+                _ => None,
+            });
+            let renamed =
+                label.filter(|label| label.as_str() != name).and_then(|label| self.linked.get(&label).cloned());
+            let is_ours =
+                |symbol: &Symbol| !matches!(symbol, Symbol::Function(id) if !self.program.functions[id.0].is_defined);
+            if let Some(symbol) = renamed.filter(is_ours) {
                 self.scopes.declare(name, symbol);
                 continue;
             }

@@ -301,6 +301,10 @@ impl Checker<'_> {
             }
         };
         let Some(declarations) = &record.declarations else { return Ok(Type::Record(index)) };
+        // Such a record stays incomplete, so it is refused where it is used and not where a header declares it.
+        if ["scalar_storage_order", "ms_struct"].iter().any(|name| find_attribute(attributes, name).is_some()) {
+            return Ok(Type::Record(index));
+        }
         let packing = &self.unit.packing;
         let limit = packing[..packing.partition_point(|(start, _)| *start <= span.start)].last().and_then(|(_, n)| *n);
         let mut members = Vec::new();

@@ -124,15 +124,18 @@ impl Checker<'_> {
 
     fn generic_selection(&mut self, selection: &ast::GenericSelection, span: Span) -> Result<Expression> {
         let ty = super::declarator::adjusted(self.type_of(&selection.expression)?);
-        let mut chosen = None;
+        let (mut chosen, mut fitting) = (None, 0);
         for association in &selection.associations {
             match &association.node {
                 ast::GenericAssociation::Default(value) => chosen = chosen.or(Some(value)),
                 ast::GenericAssociation::Type(case) if self.type_name(&case.node.type_name)? == ty => {
-                    return self.expression(&case.node.expression);
+                    (chosen, fitting) = (Some(&case.node.expression), fitting + 1);
                 }
                 ast::GenericAssociation::Type(_) => {}
             }
+        }
+        if fitting > 1 {
+            return Err(self.error(span, "a `_Generic` whose cases differ only in qualifiers is not supported"));
         }
         self.expression(chosen.ok_or_else(|| self.error(span, "no case of this `_Generic` fits"))?)
     }

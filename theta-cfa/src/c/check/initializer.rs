@@ -178,16 +178,35 @@ impl Checker<'_> {
             return Ok(length);
         }
         let mut levels = vec![Level { part: part.clone(), next: 0 }];
-        let mut length = 0;
+        let (mut length, mut reached) = (0, 0);
+        let start = |part: &Member| part.offset + part.bits.map_or(0, |field| u64::from(field.shift / 8));
         for item in items {
             self.budget.check()?;
-            for _ in 0..self.designate(&mut levels, &item.node.designation)? {
+            for turn in 0..self.designate(&mut levels, &item.node.designation)? {
                 // Like gcc, this drops what does not fit.
-                if self.settle(&mut levels).is_some() {
-                    length = length.max(levels[0].next + 1);
-                    self.fill_item(&mut levels, &item.node.initializer, entries)?;
-                    self.step(&mut levels);
+                let Some(next) = self.settle(&mut levels) else { continue };
+                length = length.max(levels[0].next + 1);
+                // Braces and strings replace all that an earlier item gave to their part.
+                let replaces = match &item.node.initializer.node {
+                    Initializer::List(_) => !next.ty.is_scalar(),
+                    Initializer::Expression(value) => {
+                        matches!(value.node, ast::Expression::StringLiteral(_))
+                            && matches!(&next.ty, Type::Array(element, _) if element.is_integer())
+                    }
+                };
+                if replaces && next.offset < reached {
+                    let bytes = next.offset..next.offset + self.program.types.size(&next.ty).unwrap_or(0);
+                    entries.retain(|(earlier, _)| !bytes.contains(&start(earlier)));
                 }
+                let known = entries.len();
+                self.fill_item(&mut levels, &item.node.initializer, entries)?;
+                for (filled, value) in entries.iter().skip(known) {
+                    reached = reached.max(start(filled) + 1);
+                    if turn > 0 && value.has_effects && self.constant(value).is_none() {
+                        return Err(self.error(value.span, "a value with effects for a range is not supported"));
+                    }
+                }
+                self.step(&mut levels);
             }
         }
         Ok(length)

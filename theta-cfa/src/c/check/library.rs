@@ -86,6 +86,9 @@ const MATHEMATICS: &[&str] = &[
 ];
 
 const OTHERS: &[&str] = &[
+    "stpcpy",
+    "stpncpy",
+    "mempcpy",
     "fesetround",
     "fesetenv",
     "fetestexcept",

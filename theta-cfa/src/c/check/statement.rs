@@ -112,6 +112,13 @@ impl Checker<'_> {
             let parameter = self.parameter(&format!("${index}"), ty.clone(), span)?;
             arguments.push(self.place(parameter, span));
         }
+        let name = self.program.functions[id.0].name.clone();
+        let only_reads = name.ends_with("printf") || super::library::READERS.contains(&super::library::plain(&name));
+        if signature.is_variadic && !only_reads && !self.violates(&name) {
+            let message = format!("`{name}` takes `...` and has no body, so a call through a pointer is not supported");
+            let refusal = self.node(Kind::Refuse(message), Type::Void, span);
+            self.emit(Instruction::Evaluate(refusal));
+        }
         let call = self.call_without_body(id, arguments, span)?;
         self.return_statement(Some(call), span)
     }

@@ -115,7 +115,7 @@ pub(crate) fn assumptions(question: &Question, trace: Option<&Trace>) -> Vec<Str
             Note::Shift => "a shift count is taken modulo the width of its type",
             Note::FloatConversion => "a float that does not fit the integer type it is converted to gives 0",
             Note::Access => "every access through a pointer or an index is assumed to stay inside a live object",
-            Note::OutsidePointer => "a pointer from outside the program is assumed not to point at its variables",
+            Note::OutsidePointer => "a pointer from outside the program is assumed not to point at its variables, nor at a function that writes them",
             Note::Allocation => "allocation is assumed to succeed",
         }));
     }

@@ -16,8 +16,23 @@ const MAX_BRACKETS: usize = 400;
 const MAX_LEVELS: usize = 20_000;
 
 /// The attributes that change what a program means.
-const MEANINGFUL_ATTRIBUTES: &[&str] =
-    &["packed", "aligned", "mode", "noreturn", "vector_size", "constructor", "cleanup", "destructor", "alias", "ifunc"];
+const MEANINGFUL_ATTRIBUTES: &[&str] = &[
+    "packed",
+    "aligned",
+    "mode",
+    "noreturn",
+    "vector_size",
+    "constructor",
+    "cleanup",
+    "destructor",
+    "alias",
+    "ifunc",
+    "scalar_storage_order",
+    "ms_struct",
+];
+
+/// The sections whose function pointers are called before or after `main`.
+pub(crate) const CALLED_SECTIONS: [&str; 5] = [".init_array", ".preinit_array", ".fini_array", ".ctors", ".dtors"];
 
 /// Stands for the middle operand of `a ?: b`, without which the parser cannot do.
 pub(crate) const OMITTED: &str = "__omitted";
@@ -169,7 +184,11 @@ fn respell(input: &Text, tokens: &[Span]) -> (Text, Vec<(u32, Option<u64>)>) {
                     depth += i32::from(word(next) == "(") - i32::from(word(next) == ")");
                     next += 1;
                 }
-                if (index..next).any(|inner| MEANINGFUL_ATTRIBUTES.contains(&word(inner).trim_matches('_'))) {
+                let is_meaningful = |word: &str| {
+                    MEANINGFUL_ATTRIBUTES.contains(&word.trim_matches('_'))
+                        || CALLED_SECTIONS.iter().any(|section| word.contains(section))
+                };
+                if (index..next).map(&word).any(is_meaningful) {
                     if !matches!(previous, "struct" | "union" | "enum") {
                         (index..next).for_each(|inner| write(&mut output, inner, spelling(word(inner))));
                     } else if word(next) == "{" || word(next + 1) == "{" {
