@@ -101,7 +101,7 @@ fn an_answer_names_the_assumptions_that_it_rests_on() {
 }
 
 #[test]
-fn a_later_initialiser_replaces_an_earlier_one_and_wide_fields_are_promoted() {
+fn rare_constructs_mean_what_they_do_under_gcc() {
     assert_verdicts(
         "unreach-call",
         &[
@@ -110,6 +110,7 @@ fn a_later_initialiser_replaces_an_earlier_one_and_wide_fields_are_promoted() {
                 "struct pair p[3] = { [0 ... 2] = { 1, 2 }, [1] = { .a = 5 } }; if (p[1].b || p[2].b != 2) reach_error();",
             ),
             (Holds, "struct { unsigned long a : 32; } s = { 0xffffffff }; if (s.a + 1) reach_error();"),
+            (Fails, "int x = 0; long d = (char *)&x - (char *)0; *(int *)d = 1; if (x) reach_error();"),
             (Fails, "extern int other __asm__(\"zero\"); other = 1; if (zero) reach_error();"),
         ],
     );

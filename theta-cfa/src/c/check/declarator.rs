@@ -355,7 +355,8 @@ impl Checker<'_> {
             }
             let is_packed = width != Some(0) && (in_packed || find_attribute(&attributes, "packed").is_some());
             let natural = if is_packed { 1 } else { self.program.types.alignment(&ty) };
-            let alignment = natural.max(self.requested_alignment(&attributes, span)?).min(limit.unwrap_or(u64::MAX));
+            let most = limit.filter(|_| width != Some(0)).unwrap_or(u64::MAX);
+            let alignment = natural.max(self.requested_alignment(&attributes, span)?).min(most);
             let (name, width) = (name.map(String::from), width.map(|width| width as u32));
             if width.is_some() && alignment > 8 {
                 return Err(self.error(span, "bit-fields aligned to more than 8 bytes are not supported"));

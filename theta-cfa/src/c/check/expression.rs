@@ -135,7 +135,10 @@ impl Checker<'_> {
             }
         }
         if fitting > 1 {
-            return Err(self.error(span, "a `_Generic` whose cases differ only in qualifiers is not supported"));
+            return Err(self.error(
+                span,
+                "a `_Generic` whose cases differ only in qualifiers, or as `char` and `signed char`, is not supported",
+            ));
         }
         self.expression(chosen.ok_or_else(|| self.error(span, "no case of this `_Generic` fits"))?)
     }

@@ -421,7 +421,8 @@ impl Analysis<'_> {
             }
             kind => {
                 let operands: Vec<_> = kind.operands().into_iter().map(|operand| self.value(operand)).collect();
-                let subtracts_pointers = matches!(kind, Kind::Binary(_, left, _) if left.ty.pointee().is_some());
+                let subtracts_pointers = matches!(kind, Kind::Binary(_, left, right)
+                    if left.ty.pointee().is_some() && self.displacement(right).is_none());
                 match (kind, operands.last()) {
                     (Kind::Sequence(_), Some(last)) => *last,
                     _ if expression.ty == Type::Bool || subtracts_pointers => self.fresh(),
