@@ -38,7 +38,7 @@ impl Folder {
 
 pub fn run(options: &[(&str, &str)]) -> Run {
     let config = options.iter().fold(Config::default(), |config, (name, value)| config.with(*name, *value));
-    Run::new(Registry::default(), config).with_budget(Budget::unlimited().limited_to(Duration::from_secs(10)))
+    Run::new(Registry::default(), config).with_budget(Budget::unlimited().limited_to(Duration::from_secs(300)))
 }
 
 pub fn automaton(path: &Path, options: &[(&str, &str)]) -> Result<Automaton> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Solver, reads, smtlib};
 use crate::circuit::is_finite;
-use crate::expr::{Expr, Integer, Value, Var};
+use crate::expr::{Expr, Integer, Op, Value, Var};
 use crate::{Error, Result, Run, Setting, Stats};
 
 /// `--solver`, whose values are `auto` and the registered back ends.
@@ -47,10 +47,15 @@ pub fn for_unrolling(run: &Run, terms: &[Expr]) -> Result<Box<dyn Solver>> {
     }
 }
 
-/// Whether terms are finite and have no wide integer variable, on which linear arithmetic beats adder circuits.
+/// Whether terms are finite, and are not arithmetic on wide integers, where an SMT solver beats adder circuits. It does
+/// not once such an integer is turned into bits.
 fn suits_sat(terms: &[Expr]) -> bool {
-    let is_narrow = |var: Var| var.range().is_none_or(|(low, high)| high - low < Integer::from(1 << 12));
-    is_finite(terms.iter().copied()) && Expr::vars_of(terms.iter().copied()).into_iter().all(is_narrow)
+    let is_wide = |term: &Expr| {
+        term.as_var().and_then(Var::range).is_some_and(|(low, high)| high - low >= Integer::from(1 << 12))
+    };
+    let all = Expr::subterms(terms.iter().copied());
+    is_finite(terms.iter().copied())
+        && (!all.iter().any(is_wide) || all.iter().any(|term| matches!(term.op(), Some(Op::IntToBv(_)))))
 }
 
 struct Metered {

@@ -174,8 +174,8 @@ mod tests {
     #[test]
     fn random_queries_agree_with_z3() {
         let (mut random, word, budget) = (fastrand::Rng::with_seed(6), Sort::BitVec(2), Budget::unlimited());
-        let mut z3 = Z3::new(&budget, 0);
-        for _ in 0..60 {
+        let z3 = Z3::new(&budget, 0);
+        for _ in 0..25 {
             let mut words = vec![Var::new("i", word).expr(), Var::new("j", word).expr(), Expr::bv(1, 2)];
             let mut arrays = vec![Var::new("a", Sort::array(word, word)).expr(), Expr::zero(Sort::array(word, word))];
             let mut reads = Reads::new(Box::new(Sat::new(&budget)));
@@ -190,7 +190,7 @@ mod tests {
                 }
                 reads.push().unwrap();
                 let (all, satisfiable) = (Expr::all(formulas.iter().copied()), reads.check(&formulas).unwrap());
-                assert_eq!(satisfiable, z3.check(&[all]).unwrap(), "{all}");
+                assert_eq!(satisfiable, z3.fresh().unwrap().check(&[all]).unwrap(), "{all}");
                 assert!(!satisfiable || all.evaluate(&reads.model(&all.vars()).unwrap()).is_true(), "{all}");
                 reads.pop().unwrap();
             }

@@ -147,7 +147,7 @@ impl<'a> Checker<'a> {
         let is_comparison = ["EQ", "NE", "LT", "LE", "GT", "GE"].contains(&key);
         let hint = hint.filter(|_| !is_comparison);
         let mut values: Vec<Typed> = Vec::new();
-        for operand in operands {
+        for &operand in &operands {
             let earlier = values.last().map(|value| value.kind.clone()).filter(|_| hint.is_none());
             let inner = if key.contains("TO_") { None } else { hint.or(earlier.as_ref()) };
             let (value, steps) = self.collect(|checker| checker.value(operand, inner))?;
@@ -156,6 +156,20 @@ impl<'a> Checker<'a> {
             }
             self.out.extend(steps);
             values.push(value);
+        }
+        // A mask such as `NOT 16#0F` has the width of the operand beside it.
+        let is_mask = |operand: &Expression| matches!(&operand.form, Form::Operation("NOT", inner) if matches!(inner[0].form, Form::Integer(_)));
+        let word = values
+            .iter()
+            .zip(&operands)
+            .find(|(value, operand)| !is_mask(operand) && value.kind.style != Style::Literal && !value.is_real());
+        let word = word.map(|(value, _)| Kind { range: None, ..value.kind.clone() });
+        if let Some(word) = word.filter(|_| is_comparison || ["AND", "OR", "XOR"].contains(&key)) {
+            for (value, &operand) in values.iter_mut().zip(&operands) {
+                if is_mask(operand) {
+                    *value = self.value(operand, Some(&word))?;
+                }
+            }
         }
         self.function(key, &values, hint, at)
     }

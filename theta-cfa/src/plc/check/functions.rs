@@ -99,7 +99,16 @@ impl Checker<'_> {
                 values[1].apply(Operator::Maximum, &[&values[0]]).apply(Operator::Minimum, &[&values[2]])
             }
             "EQ" | "NE" | "LT" | "LE" | "GT" | "GE" => {
-                fold(operands.windows(2).map(|pair| compare(key, &unified(pair))).collect(), Operator::And)
+                let exact = |pair: &[Typed]| {
+                    let (values, long) = (unified(pair), named("LINT"));
+                    let has_unsigned = pair.iter().any(|each| each.kind.scalar == named("ULINT").scalar);
+                    if !has_unsigned || values[0].kind.scalar != long.scalar {
+                        return compare(key, &values);
+                    }
+                    let wide = Kind { scalar: Scalar::Integer { bits: 96, signed: true }, ..long };
+                    compare(key, &[pair[0].cast(&wide), pair[1].cast(&wide)])
+                };
+                fold(operands.windows(2).map(exact).collect(), Operator::And)
             }
             "ADD" | "SUB" | "MUL" | "DIV" | "MOD" => {
                 operands[1..].iter().fold(first.clone(), |a, b| self.arithmetic(key, &a, b, at))
@@ -116,15 +125,19 @@ impl Checker<'_> {
                 value.apply(if key == "NEG" { Operator::Negate } else { Operator::Absolute }, &[])
             }
             "SQRT" => real(first).apply(Operator::SquareRoot, &[]),
-            "ROUND" => self.converted(&real(first), integer_hint.unwrap_or(&named("DINT")), at),
+            "ROUND" => self.converted(&real(first), &whole(integer_hint), at),
             "TRUNC" | "TRUNC_INT" => {
-                let kind = if key == "TRUNC" { integer_hint.cloned().unwrap_or(named("DINT")) } else { named("INT") };
+                let kind = if key == "TRUNC" { whole(integer_hint) } else { named("INT") };
                 self.converted(&real(first).apply(Operator::Truncate, &[]), &kind, at)
             }
             "EXPT" => self.power(first, last, at)?,
             "SHL" | "SHR" | "ROL" | "ROR" => {
                 let value = match first.kind.style {
-                    Style::Literal => first.cast(integer_hint.unwrap_or(&holding_bits(first))),
+                    Style::Literal => {
+                        let fits =
+                            |hint: &&Kind| first.is_within(hint.scalar.bounds()).constant() == Some(Datum::Integer(1));
+                        first.cast(integer_hint.filter(fits).unwrap_or(&holding_bits(first)))
+                    }
                     _ => numeric(first),
                 };
                 let left = key.ends_with('L');
@@ -190,6 +203,15 @@ impl Checker<'_> {
 fn holding_bits(literal: &Typed) -> Kind {
     let fits = literal.is_within((0, u32::MAX.into())).constant() == Some(Datum::Integer(1));
     named(if fits { "DWORD" } else { "LWORD" })
+}
+
+/// The type of a rounded real: `DINT`, unless the context holds greater numbers.
+fn whole(hint: Option<&Kind>) -> Kind {
+    match hint.map_or(0, |hint| hint.scalar.bounds().1) {
+        high if high > i128::from(i64::MAX) => named("ULINT"),
+        high if high > i128::from(i32::MAX) => named("LINT"),
+        _ => named("DINT"),
+    }
 }
 
 fn numeric(value: &Typed) -> Typed {

@@ -19,6 +19,10 @@ impl<'a> Checker<'a> {
         let at = *at;
         match action {
             Action::Assign(targets, Some(key), value) => self.assign(&targets[0], at, |checker, hint| {
+                let (_, steps) = checker.collect(|checker| checker.operand(&targets[0], None))?;
+                if steps.iter().any(|step| matches!(step, Step::Block(..) | Step::Choose(_))) {
+                    return Err(checker.error(at, "a call in the target of `+=` and its like is not supported"));
+                }
                 checker.standard_call(key, vec![&targets[0], value], hint, at).map(Operand::Value)
             })?,
             Action::Assign(targets, None, value) => {

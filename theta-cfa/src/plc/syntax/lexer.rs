@@ -49,7 +49,10 @@ fn word(lexer: &mut Lexer<Kind>) -> Filter<()> {
     let rest = line.split("//").next().unwrap_or("").trim();
     let is_free_text = match is("TITLE") {
         true => rest.starts_with('='),
-        false => !rest.starts_with([':', ',', '.', '[', '=', '<', '>', '+', '*', ')']),
+        false => {
+            !rest.starts_with([':', ',', '.', '[', '=', '<', '>', '+', '*', ')'])
+                && lexer.remainder().as_bytes().windows(10).any(|word| word.eq_ignore_ascii_case(b"END_REGION"))
+        }
     };
     let is_code = rest.contains(":=") || rest.ends_with(';') || rest.to_ascii_uppercase().ends_with(" THEN");
     if (before.is_empty() || before.ends_with('\n')) && is_free_text && !is_code {
@@ -67,7 +70,7 @@ fn line_comment(lexer: &mut Lexer<Kind>) -> Filter<()> {
 }
 
 fn pragma(lexer: &mut Lexer<Kind>) -> Filter<()> {
-    let first = lexer.slice()[1..].split_whitespace().next().unwrap_or("");
+    let first = lexer.slice()[1..].trim_start().split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or("");
     if first.eq_ignore_ascii_case("IF") { Filter::Emit(()) } else { Filter::Skip }
 }
 

@@ -89,8 +89,7 @@ fn requirements_see_the_previous_cycle_and_the_assumptions() {
         assert_eq!(verdict(&[("checks", fault)]), Verdict::Fails);
         assert_eq!(verdict(&[("checks", fault), ("assume", "d = 1 OR d = 2")]), Verdict::Holds);
     }
-    let warnings =
-        check(&text, &[("property", "FALSE"), ("assume", "d < 0\nd > 0"), ("arithmetic", "bitvector")]).warnings;
+    let warnings = check(&text, &[("property", "FALSE"), ("assume", "d < 0\nd > 0")]).warnings;
     assert!(warnings.iter().any(|warning| warning.contains("no first cycle")), "{warnings:?}");
 }
 
@@ -125,4 +124,32 @@ fn several_entries_can_be_drawn_but_not_checked() {
     let model = FirstOrder(loaded("FUNCTION_BLOCK A END_FUNCTION_BLOCK FUNCTION B : INT END_FUNCTION", &[]));
     assert_eq!(model.convert("dot", &run(&[])).unwrap().matches("digraph").count(), 2);
     assert!(model.check(0, &run(&[])).err().unwrap().to_string().contains("--entry: A, B"));
+}
+
+#[test]
+fn the_context_does_not_narrow_an_operand() {
+    let variables = "VAR r : REAL := 300.0; u : USINT; b : BYTE; w : WORD := 16#FF00; i : INT := 1; Region, ok : BOOL;
+        large : ULINT := 16#FFFFFFFFFFFFFFFF;";
+    for (body, condition) in [
+        ("u := LIMIT(0, ROUND(r), 255);", "u = 255"),
+        ("ok := i < TRUNC(r * 1000.0);", "ok"),
+        ("b := SHR(16#1234, 8);", "b = 16#12"),
+        ("ok := (NOT 16#00FF) = w;", "ok"),
+        ("ok := large > i;", "ok"),
+        ("ok := FALSE OR\n Region AND\n TRUE;", "NOT ok"),
+    ] {
+        assert_after_a_cycle(&program(variables, body), condition);
+    }
+}
+
+#[test]
+fn what_would_be_misread_is_refused() {
+    let function = "FUNCTION F : INT VAR_IN_OUT n : INT; END_VAR n := n + 1; F := n; END_FUNCTION ";
+    for body in ["{IF(defined(A))} i := 1; {END_IF}", "a[F(i)] += 1;"] {
+        let text = function.to_owned() + &program("VAR i : INT; a : ARRAY[0..3] OF INT;", body);
+        assert!(
+            load(&text, &[("property", "TRUE")]).is_err_and(|error| error.to_string().contains("not supported")),
+            "{body}"
+        );
+    }
 }
