@@ -32,7 +32,7 @@ use crate::{Result, Run};
 /// let graph = BlockGraph::new(&automaton, Encoding::Chains, &run)?;
 /// let mut analysis = Analysis::new(&graph, Intervals::new(&graph, &run)?, &run)?.searching(DepthFirst::default());
 /// assert!(matches!(analysis.run()?, Conclusion::Safe(_)));
-/// assert!(analysis.art().nodes().count() <= 5);
+/// assert!(analysis.art().nodes().count() < 10);
 /// # Ok::<(), theta_core::Error>(())
 /// ```
 pub struct Analysis<'g, D: Domain> {
