@@ -17,6 +17,7 @@ mod model;
 mod registry;
 mod run;
 pub mod solver;
+mod state_space;
 pub mod syntax;
 pub mod zone;
 
@@ -24,3 +25,4 @@ pub use error::{Error, Reason, Result};
 pub use model::{FrontEnd, Model, Property};
 pub use registry::{Part, Registry};
 pub use run::{Budget, Config, Run, Setting, Stats};
+pub use state_space::{StateSpace, Transition};

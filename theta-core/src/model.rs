@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use crate::evidence::{Answer, Validity};
-use crate::syntax::Source;
-use crate::{Error, Result, Run, Setting};
+use crate::syntax::{Source, Span};
+use crate::{Error, Result, Run, Setting, StateSpace};
 
 /// A reader for a file format.
 pub trait FrontEnd: Send + Sync {
@@ -80,6 +80,11 @@ pub trait Model: Send + Sync {
 
     /// Prints the model in a format such as `dot`.
     fn convert(&self, format: &str, run: &Run) -> Result<String>;
+
+    /// The reachable states, for the mu-calculus, with the truth of propositions in the model's own notation.
+    fn state_space(&self, _propositions: &[(Source, Span)], _run: &Run) -> Result<StateSpace<'_>> {
+        Err(Error::usage("this kind of model has no explicit state space, which the mu-calculus needs"))
+    }
 
     /// The file endings that [`witness`](Self::witness) can write.
     fn witness_endings(&self) -> &'static [&'static str] {

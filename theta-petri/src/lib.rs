@@ -8,12 +8,12 @@ mod pnml;
 use std::path::PathBuf;
 
 use indexmap::IndexMap;
-use theta_core::automaton::{Automaton, Edge, LocationId, Statement};
+use theta_core::automaton::{Automaton, Edge, LocationId, Statement, unfold};
 use theta_core::expr::notation::{Parser, Scope, Tokens};
 use theta_core::expr::{Expr, Sort, Var};
 use theta_core::first_order::{FirstOrder, FirstOrderModel};
-use theta_core::syntax::{Position, Source};
-use theta_core::{FrontEnd, Model, Property, Registry, Result, Run, Setting};
+use theta_core::syntax::{Position, Source, Span};
+use theta_core::{FrontEnd, Model, Property, Registry, Result, Run, Setting, StateSpace};
 
 /// Adds the PNML front end.
 pub fn register(registry: &mut Registry) {
@@ -115,5 +115,13 @@ impl FirstOrderModel for Question {
 
     fn automaton(&self, _: usize) -> &Automaton {
         &self.automaton
+    }
+
+    fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
+        let mut firings = self.automaton.without_edges();
+        for (_, edge) in self.automaton.edges().filter(|(_, edge)| edge.target != LocationId::ERROR) {
+            firings.add_edge(edge.clone());
+        }
+        unfold(&firings, |_| true, propositions, run)
     }
 }

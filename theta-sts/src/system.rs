@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use theta_core::automaton::{Automaton, Edge, Liveness, LocationId, Statement, Trace};
+use theta_core::automaton::{Automaton, Edge, Liveness, LocationId, Statement, Trace, unfold};
 use theta_core::evidence::{Answer, Waveform};
 use theta_core::expr::{Expr, Valuation, Var};
 use theta_core::first_order::{Decision, describe};
 use theta_core::solver::for_terms;
-use theta_core::{Result, Run};
+use theta_core::syntax::{Source, Span};
+use theta_core::{Result, Run, StateSpace};
 
 /// A transition system. The state starts arbitrary and is then narrowed by `start`.
 #[derive(Clone, Default)]
@@ -43,6 +44,11 @@ impl System {
         );
         automaton.add_edge(Edge::new(frame, frame, step.concat()).labelled("step"));
         automaton
+    }
+
+    /// The frames that can be reached, with no state taken to be bad.
+    pub fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'static>> {
+        unfold(&self.automaton(Expr::bool(false)), |_| true, propositions, run)
     }
 
     /// The state and the inputs of each frame of a counterexample.

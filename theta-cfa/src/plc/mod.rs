@@ -16,11 +16,11 @@ mod tree;
 
 use std::path::PathBuf;
 
-use theta_core::automaton::{Automaton, Reducer, Trace};
+use theta_core::automaton::{Automaton, Reducer, Trace, unfold};
 use theta_core::evidence::Answer;
 use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel, decide, describe};
-use theta_core::syntax::Source;
-use theta_core::{Error, FrontEnd, Model, Property, Result, Run, Setting};
+use theta_core::syntax::{Source, Span};
+use theta_core::{Error, FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
 
 use self::cycles::Cycles;
 use self::syntax::ast::Library;
@@ -207,7 +207,20 @@ impl FirstOrderModel for PlcModel {
         };
         answer.explanation = format!("{}violated {place} cycle {}\n", cycles.to_table(), violation.cycles.len());
         answer.graph = run.wants_evidence.then(|| cycles.to_waveform().to_graph());
+        let last = answer.graph.as_mut().and_then(|graph| graph.nodes.last_mut());
+        if let Some(last) = last.filter(|_| violation.at.file < self.files) {
+            *last = std::mem::take(last).with("file", &*position.file).with("line", position.line);
+        }
         Ok(())
+    }
+
+    fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
+        let [program] = self.programs.as_slice() else {
+            return Err(Error::usage("several units could be the entry; pick one with --entry"));
+        };
+        // No requirement has this number, so no cycle is cut short.
+        let automaton = lower::lower(program, program.requirements.len(), &self.sources, &run.budget)?;
+        unfold(&automaton, |location| automaton.name(location) == "cycle", propositions, run)
     }
 
     fn witness_endings(&self) -> &'static [&'static str] {

@@ -9,6 +9,7 @@ mod flow;
 mod liveness;
 mod reduction;
 mod trace;
+mod unfold;
 
 use std::fmt;
 use std::ops::Index;
@@ -18,6 +19,7 @@ pub use flow::Flow;
 pub use liveness::Liveness;
 pub use reduction::{Reducer, Reduction};
 pub use trace::{Blocked, Path, Step, Trace};
+pub use unfold::unfold;
 
 use crate::evidence::{Graph, Labels};
 use crate::expr::{Expr, Sort, Var, VarSet};

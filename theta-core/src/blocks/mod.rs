@@ -98,6 +98,11 @@ pub struct BlockGraph<'a> {
 }
 
 impl<'a> BlockGraph<'a> {
+    /// Where a block that is a chain of edges starts in the source.
+    pub(crate) fn position(&self, block: BlockId) -> Option<&'a crate::syntax::Position> {
+        self.automaton[self.entries[block.index()]?].position.as_ref()
+    }
+
     /// Joins the edges of an automaton. For [`Encoding::Single`], each edge must have at most one statement.
     pub fn new(automaton: &'a Automaton, encoding: Encoding, run: &Run) -> Result<Self> {
         compose::compose(automaton, encoding, &run.budget)

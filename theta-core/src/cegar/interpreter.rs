@@ -79,11 +79,11 @@ impl<'g, D: Domain> GraphInterpreter<'g, D> {
                 self.graph.automaton().location_labels(*location).with("state", self.domain.formula(state).to_string()),
             );
             if let Some((parent, block)) = art.parent(node) {
-                graph.add_edge(
-                    numbers[&parent],
-                    number,
-                    Labels::default().with("action", self.graph[block].action.to_string()),
-                );
+                let mut labels = Labels::default().with("action", self.graph[block].action.to_string());
+                if let Some(position) = self.graph.position(block) {
+                    labels = labels.with("file", &*position.file).with("line", position.line);
+                }
+                graph.add_edge(numbers[&parent], number, labels);
             }
             if let Status::Covered(coverer) = art.status(node) {
                 graph.add_edge(number, numbers[&coverer], Labels::default().with("covers", true));

@@ -14,7 +14,7 @@ pub use analysis::Analysis;
 pub(crate) use analysis::check_with;
 pub use domains::Intervals;
 pub use interpreter::{GraphInterpreter, Located};
-pub use observer::{Iteration, Observer, Recording};
+pub use observer::{Iteration, Observer, RECORD, Recording};
 pub use path::{AbstractPath, Finding, Lemma, Refiner};
 pub use precision::{Precision, Precisions};
 

@@ -68,12 +68,16 @@ impl Evidence {
 
     /// Reads a file.
     pub fn read(path: &Path) -> Result<Self> {
+        Self::parse(&Source::read(path)?)
+    }
+
+    /// Reads the text of a file.
+    pub fn parse(source: &Source) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
             format: String,
             version: u32,
         }
-        let source = Source::read(path)?;
         let malformed = |cause: serde_json::Error| -> Error {
             let (line, column) = (cause.line() as u32, cause.column().max(1) as u32);
             let text = cause.to_string();

@@ -36,6 +36,11 @@ impl Labels {
         self
     }
 
+    /// Whether there is no label.
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// The attribute of that name.
     pub fn get(&self, name: &str) -> Option<&Attribute> {
         self.0.get(name)

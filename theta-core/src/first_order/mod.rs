@@ -10,6 +10,7 @@ mod statements;
 pub use arithmetic::ARITHMETIC;
 pub use export::{Names, to_cfa};
 pub use model::{FirstOrder, FirstOrderModel};
+pub(crate) use present::shown;
 pub use present::{describe, elided};
 pub use proof::{Proof, validate_certificate};
 

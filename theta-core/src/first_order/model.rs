@@ -1,11 +1,11 @@
 //! A [`Model`] for any formalism that can state its properties as automata.
 
 use super::{Decision, Proof, decide, describe, to_cfa, validate_certificate};
-use crate::automaton::{Automaton, Liveness, Reducer, Statement, Trace};
+use crate::automaton::{Automaton, Liveness, Reducer, Statement, Trace, unfold};
 use crate::evidence::{Answer, Validity, Verdict};
 use crate::expr::{Expr, Sort};
-use crate::syntax::Source;
-use crate::{Error, Model, Property, Result, Run};
+use crate::syntax::{Source, Span};
+use crate::{Error, Model, Property, Result, Run, StateSpace};
 
 /// A model whose every property says that an automaton does not reach its error location. Wrap it in [`FirstOrder`].
 ///
@@ -66,6 +66,11 @@ pub trait FirstOrderModel: Send + Sync {
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
         describe(self.automaton(property), decision, answer, run);
         Ok(())
+    }
+
+    /// See [`Model::state_space`]. Replace it if the property changes what the automaton can do.
+    fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
+        unfold(self.automaton(0), |_| true, propositions, run)
     }
 
     /// See [`Model::witness_endings`].
@@ -176,6 +181,10 @@ impl<M: FirstOrderModel> Model for FirstOrder<M> {
                 "a {format} file holds one property and the model has {count}: pick one with --property"
             ))),
         }
+    }
+
+    fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
+        self.0.state_space(propositions, run)
     }
 
     fn witness_endings(&self) -> &'static [&'static str] {

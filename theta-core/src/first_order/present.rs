@@ -4,7 +4,7 @@ use super::Decision;
 use crate::Run;
 use crate::automaton::{Automaton, Certificate, Induction, Liveness, LocationId, Trace};
 use crate::evidence::{Answer, Graph, Labels};
-use crate::expr::{Valuation, Value, Var};
+use crate::expr::{Valuation, Value};
 use crate::syntax::table;
 
 /// How many rows are printed from each end of a long table.
@@ -29,10 +29,10 @@ pub fn describe(automaton: &Automaton, decision: &Decision, answer: &mut Answer,
     answer.graph = run.wants_evidence.then_some(graph);
 }
 
-fn shown(automaton: &Automaton, var: Var, value: &Value) -> String {
+pub(crate) fn shown(value: &Value, is_signed: bool) -> String {
     match value {
         Value::Float(float) => format!("{:?}", float.to_f64()),
-        Value::BitVec(bits) => bits.to_integer(automaton.is_signed(var)).to_string(),
+        Value::BitVec(bits) => bits.to_integer(is_signed).to_string(),
         Value::Array(array) if array.entries().nth(16).is_some() => "[...]".into(),
         _ => value.to_string(),
     }
@@ -41,7 +41,8 @@ fn shown(automaton: &Automaton, var: Var, value: &Value) -> String {
 fn describe_trace(automaton: &Automaton, trace: &Trace) -> (String, Graph) {
     let (mut graph, mut rows) = (Graph::new("trace"), vec![vec!["step".into(), "event".into(), "changes".into()]]);
     let mut add = |graph: &mut Graph, location: LocationId, label: Option<&String>, changes: &Valuation| {
-        let values: Labels = changes.iter().map(|(&var, value)| (var.name(), shown(automaton, var, value))).collect();
+        let values: Labels =
+            changes.iter().map(|(&var, value)| (var.name(), shown(value, automaton.is_signed(var)))).collect();
         let text = crate::evidence::Attribute::from(values.clone()).to_string();
         rows.push(vec![
             graph.nodes.len().to_string(),

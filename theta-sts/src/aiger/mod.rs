@@ -11,8 +11,8 @@ use theta_core::automaton::{Automaton, Reducer, Statement};
 use theta_core::evidence::Answer;
 use theta_core::expr::{Expr, Sort, Var};
 use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel};
-use theta_core::syntax::{Source, read_bytes};
-use theta_core::{FrontEnd, Model, Property, Result, Run, Setting};
+use theta_core::syntax::{Source, Span, read_bytes};
+use theta_core::{FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
 
 use self::file::File;
 pub(crate) use self::writer::write;
@@ -120,6 +120,10 @@ impl FirstOrderModel for Circuit {
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
         self.system.describe(self.automaton(property), decision, answer, run)
+    }
+
+    fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
+        self.system.state_space(propositions, run)
     }
 
     fn witness_endings(&self) -> &'static [&'static str] {

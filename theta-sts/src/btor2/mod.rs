@@ -10,8 +10,8 @@ use theta_core::automaton::{Automaton, Reducer, Trace};
 use theta_core::evidence::Answer;
 use theta_core::expr::{Value, Var};
 use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel};
-use theta_core::syntax::Source;
-use theta_core::{FrontEnd, Model, Property, Result, Run, Setting};
+use theta_core::syntax::{Source, Span};
+use theta_core::{FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
 
 use crate::goals::{Goals, INPUTS};
 use crate::system::System;
@@ -111,6 +111,10 @@ impl FirstOrderModel for Design {
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
         self.system.describe(self.automaton(property), decision, answer, run)
+    }
+
+    fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
+        self.system.state_space(propositions, run)
     }
 
     fn witness_endings(&self) -> &'static [&'static str] {

@@ -9,8 +9,8 @@ use theta_core::automaton::{Automaton, Reducer, Statement};
 use theta_core::evidence::Answer;
 use theta_core::expr::{Expr, ExprMap, Integer, Kind, Op, Sort, Substitution, Value, Var};
 use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel};
-use theta_core::syntax::Source;
-use theta_core::{FrontEnd, Model, Property, Result, Run, Setting};
+use theta_core::syntax::{Source, Span};
+use theta_core::{Error, FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
 
 use self::parser::Claim;
 pub(crate) use self::writer::write;
@@ -107,6 +107,16 @@ impl FirstOrderModel for Systems {
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
         self.claims[property].1.describe(self.automaton(property), decision, answer, run)
+    }
+
+    fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
+        let behaviour = |(_, system, _): &(_, System, _)| (system.start.clone(), system.guards.clone());
+        match self.claims.split_first() {
+            Some((first, others)) if others.iter().all(|other| behaviour(other) == behaviour(first)) => {
+                first.1.state_space(propositions, run)
+            }
+            _ => Err(Error::usage("a mu-calculus formula is about one system, and this file does not have just one")),
+        }
     }
 
     fn witness_endings(&self) -> &'static [&'static str] {
