@@ -38,6 +38,7 @@ pub fn registry() -> Registry {
     theta_cfa::register(&mut registry);
     theta_petri::register(&mut registry);
     theta_xta::register(&mut registry);
+    theta_dtmc::register(&mut registry);
     registry
 }
 

@@ -1,0 +1,132 @@
+//! The two file formats, and the properties that a chain is loaded with.
+
+use std::path::{Path, PathBuf};
+
+use rustc_hash::FxHashMap;
+use theta_core::syntax::Source;
+use theta_core::{Error, FrontEnd, Model, Result, Run, Setting};
+
+use crate::model::ChainModel;
+use crate::pctl::{self, Query};
+use crate::prism::parser::{parse_model, parse_properties};
+use crate::prism::{self, Program, Scope};
+use crate::space::{DEADLOCK, INITIAL};
+use crate::{explicit, options};
+
+pub(crate) struct Prism;
+
+impl FrontEnd for Prism {
+    fn name(&self) -> &'static str {
+        "prism"
+    }
+
+    fn about(&self) -> &'static str {
+        "Discrete-time Markov chains in the PRISM language"
+    }
+
+    /// The endings of MDPs and CTMCs are here so that those are refused by name.
+    fn extensions(&self) -> &'static [&'static str] {
+        &["pm", "prism", "nm", "sm"]
+    }
+
+    fn settings(&self) -> Vec<Setting> {
+        options::SETTINGS.into()
+    }
+
+    fn is_first_order(&self) -> bool {
+        false
+    }
+
+    fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
+        let [path] = paths else { return Err(Error::usage("a PRISM model is one file")) };
+        options::Options::new(&run.config)?;
+        let source = Source::read(path)?;
+        let labels = [INITIAL, DEADLOCK];
+        let mut scope = Scope::new(source.clone(), run.config.text(&Setting::CONST), labels.into_iter())?;
+        let program = Program::compile(&parse_model(&source)?, &mut scope)?;
+        let queries = queries(&mut scope, labels.len(), &program.reward_names, run)?;
+        let mut space = prism::build(program, run)?;
+        if scope.is_rounded {
+            space.warnings.push("`log` and fractional powers are rounded to doubles, with --exact too".into());
+        }
+        Ok(Box::new(ChainModel::new(vec![source], space, queries, run)))
+    }
+}
+
+pub(crate) struct Explicit;
+
+impl FrontEnd for Explicit {
+    fn name(&self) -> &'static str {
+        "explicit-chain"
+    }
+
+    fn about(&self) -> &'static str {
+        "Discrete-time Markov chains as transitions and labels, in the form of MRMC or PRISM"
+    }
+
+    fn extensions(&self) -> &'static [&'static str] {
+        &["tra", "lab"]
+    }
+
+    fn settings(&self) -> Vec<Setting> {
+        options::SETTINGS.into()
+    }
+
+    fn is_first_order(&self) -> bool {
+        false
+    }
+
+    fn takes_several_files(&self) -> bool {
+        true
+    }
+
+    fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
+        let is_labels = |path: &&PathBuf| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("lab"));
+        let beside = |path: &Path| {
+            ["lab", "LAB", "Lab"].map(|ending| path.with_extension(ending)).into_iter().find(|path| path.is_file())
+        };
+        let (labels, transitions): (Vec<_>, Vec<_>) = paths.iter().partition(is_labels);
+        let (transitions, labels) = match (&transitions[..], &labels[..]) {
+            ([transitions], []) => (transitions, beside(transitions)),
+            ([transitions], [labels]) => (transitions, Some(labels.to_path_buf())),
+            _ => return Err(Error::usage("an explicit chain is one .tra file, and at most one .lab file")),
+        };
+        let labels = labels.map(|path| Source::read(&path)).transpose()?;
+        Ok(Box::new(load_explicit(Source::read(transitions)?, labels, run)?))
+    }
+}
+
+pub(crate) fn load_explicit(transitions: Source, labels: Option<Source>, run: &Run) -> Result<ChainModel> {
+    options::Options::new(&run.config)?;
+    let space = explicit::read(&transitions, labels.as_ref(), &run.budget)?;
+    let names = space.labels.keys().map(String::as_str);
+    let mut scope = Scope::new(transitions.clone(), run.config.text(&Setting::CONST), names)?;
+    let queries = queries(&mut scope, space.labels.len(), &[], run)?;
+    Ok(ChainModel::new([transitions].into_iter().chain(labels).collect(), space, queries, run))
+}
+
+/// The properties in the value of `--property`, or in the file that it names.
+fn queries(scope: &mut Scope, labels: usize, rewards: &[Option<String>], run: &Run) -> Result<Vec<Query>> {
+    let Some(text) = run.config.text(&Setting::PROPERTY).map(str::trim) else {
+        return scope.check_given().map(|()| Vec::new());
+    };
+    if text.parse::<usize>().is_ok() {
+        return Err(Error::usage(format!(
+            "there is no property {text}: a chain carries none, so give one as text or a file"
+        )));
+    }
+    let is_path = [".pctl", ".props"].iter().any(|ending| text.to_lowercase().ends_with(ending));
+    scope.source = if is_path { Source::read(text.as_ref())? } else { Source::from_option("property", text)? };
+    let properties = parse_properties(&scope.source)?;
+    scope.define(&properties.definitions)?;
+    scope.check_given()?;
+    let mut uses = FxHashMap::default();
+    let query = |(name, expr): &(String, _)| {
+        let name = match *uses.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name.clone(),
+            count => format!("{name} #{count}"),
+        };
+        pctl::lower(name, expr, scope, labels, rewards)
+    };
+    properties.queries.iter().map(query).collect()
+}

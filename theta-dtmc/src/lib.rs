@@ -1,0 +1,25 @@
+//! Discrete-time Markov chains for Theta in Rust: PCTL with a guaranteed error, and small, hierarchical counterexamples
+//! after Jansen et al., "The COMICS Tool" (ATVA 2012).
+//!
+//! Data flow through the modules in this order: `prism` or `explicit`, `space`, `pctl` on top of `solve`,
+//! `counterexample`, `evidence`. `docs/markov-chains.md` says what is read, what it means and how it is checked.
+
+mod chain;
+mod explicit;
+mod formats;
+mod model;
+mod number;
+mod options;
+mod pctl;
+mod prism;
+mod scc;
+mod solve;
+mod space;
+
+use theta_core::Registry;
+
+/// Adds the formats `prism` (`.pm`, `.prism`) and `explicit-chain` (`.tra` with `.lab`).
+pub fn register(registry: &mut Registry) {
+    registry.add_front_end(formats::Prism);
+    registry.add_front_end(formats::Explicit);
+}
