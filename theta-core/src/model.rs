@@ -91,6 +91,11 @@ pub trait Model: Send + Sync {
         &[]
     }
 
+    /// The endings of the files that belong beside a witness with this ending, and are written with it.
+    fn witness_companions(&self, _ending: &str) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Writes an answer in a format of the model's own ecosystem, or `None` if the format cannot hold it.
     fn witness(&self, _property: usize, _answer: &Answer, ending: &str, _run: &Run) -> Result<Option<String>> {
         Err(Error::usage(format!("this model has no witness format that ends in .{ending}")))

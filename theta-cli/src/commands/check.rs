@@ -55,14 +55,15 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
         }
         model => {
             let check = Check { front_end, model: model?, schedule, run: &run, limits: &limits };
+            let witnesses = witness.map_or(Ok(Vec::new()), |path| check.witness_files(path))?;
+            let companions = witnesses.iter().skip(1).map(|(path, _)| path.as_path());
             files::check_outputs(
-                &outputs,
+                &outputs.iter().copied().chain(companions).collect::<Vec<_>>(),
                 &check.model.sources().iter().map(|source| source.name().into()).collect::<Vec<_>>(),
             )?;
-            let witness = witness.map(|path| check.witness_ending(path).map(|ending| (path, ending))).transpose()?;
             let mut checked = check.all()?;
             check.write_attachments(&checked, &attachments)?;
-            witness.map_or(Ok(()), |(path, ending)| check.write_witness(&checked, path, ending))?;
+            witnesses.iter().try_for_each(|(path, ending)| check.write_witness(&checked, path, ending))?;
             evidence.map_or(Ok(()), |path| check.write_evidence(&mut checked, path))?;
             checked
         }
@@ -151,6 +152,13 @@ impl Check<'_> {
             member,
             report: finish.report,
         })
+    }
+
+    /// The witness that was asked for and those that belong beside it, each with its ending.
+    fn witness_files(&self, path: &Path) -> Result<Vec<(PathBuf, &'static str)>> {
+        let ending = self.witness_ending(path)?;
+        let companions = self.model.witness_companions(ending).iter().map(|&other| (path.with_extension(other), other));
+        Ok([(path.into(), ending)].into_iter().chain(companions).collect())
     }
 
     fn witness_ending(&self, path: &Path) -> Result<&'static str> {

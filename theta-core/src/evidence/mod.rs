@@ -35,7 +35,7 @@ pub struct Answer {
     /// What was found out.
     pub verdict: Verdict,
     /// A probability or an expected reward.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "extended")]
     pub value: Option<f64>,
     /// Whether the answer has a proof that `validate` can check, when evidence is wanted.
     pub certified: bool,
@@ -50,6 +50,26 @@ pub struct Answer {
     /// The evidence as a labelled graph, for people and for the explorer. `validate` does not read it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub graph: Option<Graph>,
+}
+
+/// JSON has no infinity, which an expected reward can be, so that is written as text.
+mod extended {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+    use serde_json::Value;
+
+    pub fn serialize<S: Serializer>(value: &Option<f64>, serializer: S) -> Result<S::Ok, S::Error> {
+        match value {
+            Some(number) if !number.is_finite() => number.to_string().serialize(serializer),
+            _ => value.serialize(serializer),
+        }
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<f64>, D::Error> {
+        match Value::deserialize(deserializer)? {
+            Value::String(text) => text.parse().map(Some).map_err(D::Error::custom),
+            other => Option::deserialize(other).map_err(D::Error::custom),
+        }
+    }
 }
 
 impl Answer {
