@@ -73,6 +73,7 @@ pub fn command(registry: &Registry) -> Command {
             flag("json", "Print one JSON object"),
             file_option("evidence", "Write the certificate or counterexample as JSON"),
             file_option("witness", "Write it in a format of the model's own tools, by the file's ending"),
+            file_option("html", "Write the page that `theta explore` makes of it"),
             config(),
             flag("print-config", "Print the options in force as TOML, and stop"),
             flag("print-schedule", "Print the portfolio's schedule, and stop"),
@@ -113,6 +114,7 @@ pub fn command(registry: &Registry) -> Command {
                 .help("Log to standard error; twice for more"),
         )
         .subcommands([check, validate, convert])
+        .subcommands(crate::commands::explore::commands())
         .subcommands(crate::commands::bench::commands())
         .subcommand(Command::new("list").about("List the formats, engines, domains, refiners and search orders"))
 }

@@ -36,6 +36,7 @@ pub fn registry() -> Registry {
     let mut registry = Registry::default();
     theta_sts::register(&mut registry);
     theta_cfa::register(&mut registry);
+    theta_evidence::register(&mut registry);
     theta_petri::register(&mut registry);
     theta_xta::register(&mut registry);
     theta_dtmc::register(&mut registry);

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use theta_core::first_order::ENGINE;
 use theta_core::syntax::{Source, suggestion};
 use theta_core::{Config, Error, FrontEnd, Registry, Result, Setting};
+use theta_evidence::Reader;
 use toml::{Spanned, Value};
 
 use crate::arguments::settings;
@@ -92,7 +93,7 @@ impl Options {
         Ok(Limits::new(positive(&TIMEOUT)?.map(Duration::from_secs_f64), positive(&MEMORY)?, jobs))
     }
 
-    pub fn front_end<'r>(&self, registry: &'r Registry) -> Result<&'r dyn FrontEnd> {
+    pub fn front_end<'r>(&self, registry: &'r Registry) -> Result<Reader<'r>> {
         let for_path = |path: &Path| {
             let ending = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
             let found = match self.given.text(&FORMAT) {
@@ -116,11 +117,11 @@ impl Options {
                 )));
             }
         }
-        Ok(front_end)
+        Ok(Reader::new(front_end, self.given.text(&Setting::PROPERTY)))
     }
 
     /// The options for a front end and its engines, once each is known to apply and to have a value that it allows.
-    pub fn config_for(&self, front_end: &dyn FrontEnd, registry: &Registry) -> Result<Config> {
+    pub fn config_for(&self, front_end: &Reader, registry: &Registry) -> Result<Config> {
         let (own, mut config) = (front_end.settings(), Config::default());
         let engines = if front_end.is_first_order() { registry.settings() } else { Vec::new() };
         for (name, value) in self.given.iter() {
@@ -130,6 +131,9 @@ impl Options {
                 Some(setting) if setting.values.is_empty() => config.set(name, value),
                 Some(setting) => config.set(name, self.given.choice(setting)?),
                 None if name == ENGINE.name && value.eq_ignore_ascii_case("auto") => {}
+                None if front_end.takes_over() => {
+                    return Err(Error::usage(format!("--{name} does not apply to a mu-calculus formula")));
+                }
                 None => return Err(Error::usage(format!("--{name} does not apply to {} models", front_end.name()))),
             }
         }

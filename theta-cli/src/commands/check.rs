@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use clap::ArgMatches;
 use serde_json::{Map, Value};
+use theta_core::cegar::RECORD;
 use theta_core::evidence::{Evidence, Verdict};
+use theta_core::syntax::Source;
 use theta_core::{Budget, Config, Error, FrontEnd, Model, Property, Reason, Registry, Result, Run, Stats};
+use theta_evidence::Document;
 
 use crate::options::{LIMITS, Options, SCHEDULE, in_force, is_auto, to_toml};
 use crate::report::{self, Checked};
@@ -30,7 +33,7 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
     } else if matches.get_flag("print-config") {
         return files::print(&to_toml(&printed_config(&options, registry)?, registry)).map(|()| status::HOLDS);
     }
-    let (front_end, mut run) = (options.front_end(registry)?, super::prepare(&options, registry, &limits)?);
+    let (front_end, mut run) = (&options.front_end(registry)?, super::prepare(&options, registry, &limits)?);
     if !is_auto(&run.config) {
         in_force(&run.config, Some(front_end), registry)?;
         if options.given.text(&SCHEDULE).is_some() {
@@ -38,14 +41,15 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
         }
     }
     let path = |name| matches.get_one::<PathBuf>(name).map(PathBuf::as_path);
-    let (evidence, witness) = (path("evidence"), path("witness"));
+    let (evidence, witness, html) = (path("evidence"), path("witness"), path("html"));
     let attachments = arguments::settings(registry).into_values().filter(|(_, setting, _)| setting.output);
     let attachments: Vec<_> = attachments
         .filter_map(|(_, setting, _)| Some((setting.name, Path::new(options.given.given(setting.name)?))))
         .collect();
-    let outputs: Vec<&Path> = attachments.iter().map(|(_, path)| *path).chain(evidence).chain(witness).collect();
+    let outputs: Vec<&Path> =
+        attachments.iter().map(|(_, path)| *path).chain(evidence).chain(witness).chain(html).collect();
     files::check_outputs(&outputs, &options.paths)?;
-    run.wants_evidence = evidence.or(witness).is_some();
+    run.wants_evidence = evidence.or(witness).or(html).is_some();
 
     let checked = match super::load(&options, &run, &limits) {
         Err(Error::Unknown(reason, detail)) => {
@@ -64,7 +68,11 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
             let mut checked = check.all()?;
             check.write_attachments(&checked, &attachments)?;
             witnesses.iter().try_for_each(|(path, ending)| check.write_witness(&checked, path, ending))?;
-            evidence.map_or(Ok(()), |path| check.write_evidence(&mut checked, path))?;
+            if evidence.or(html).is_some() {
+                let all = check.evidence(&mut checked);
+                evidence.map_or(Ok(()), |path| files::write(path, &all.to_json()?))?;
+                html.map_or(Ok(()), |path| files::write(path, &page(all, &checked)?))?;
+            }
             checked
         }
     };
@@ -78,10 +86,19 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
     Ok(report::exit_status(&checked))
 }
 
+/// The explorer's page, with a film of each run that was recorded as JSON.
+fn page(evidence: Evidence, checked: &[Checked]) -> Result<String> {
+    let attachments = checked.iter().flat_map(|each| &each.report.attachments);
+    let runs = attachments.filter(|(option, contents)| option == RECORD.name && contents.starts_with('{'));
+    let runs = Source::new("the recording", runs.map(|(_, contents)| contents.as_str()).collect::<String>());
+    Ok(super::explore::explorer(Document::new(evidence)?.with_recording(&runs)?).page())
+}
+
 fn printed_config(options: &Options, registry: &Registry) -> Result<Config> {
     let front_end = options.paths.first().map(|_| options.front_end(registry)).transpose()?;
     let given =
-        front_end.map_or_else(|| Ok(options.given.clone()), |front_end| options.config_for(front_end, registry))?;
+        front_end.map_or_else(|| Ok(options.given.clone()), |front_end| options.config_for(&front_end, registry))?;
+    let front_end = front_end.as_ref().map(|reader| reader as &dyn FrontEnd);
     // The portfolio's members differ in the defaults, so none is in force.
     let mut config =
         if is_auto(&given) { given.with("engine", "auto") } else { in_force(&given, front_end, registry)? };
@@ -199,7 +216,7 @@ impl Check<'_> {
         Ok(())
     }
 
-    fn write_evidence(&self, checked: &mut [Checked], path: &Path) -> Result<()> {
+    fn evidence(&self, checked: &mut [Checked]) -> Evidence {
         let mut evidence = Evidence::new(self.front_end.name(), self.model.sources());
         for each in checked {
             let graph = each.answer.as_mut().ok().and_then(|answer| answer.graph.take());
@@ -207,6 +224,6 @@ impl Check<'_> {
             answer.iter_mut().zip([graph]).for_each(|(answer, graph)| answer.graph = graph);
             evidence.add(&each.property, answer);
         }
-        files::write(path, &evidence.to_json()?)
+        evidence
     }
 }

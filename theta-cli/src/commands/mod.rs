@@ -2,13 +2,14 @@
 
 pub mod bench;
 mod check;
+pub mod explore;
 mod list;
 mod validate;
 
 use std::sync::Arc;
 
 use clap::ArgMatches;
-use theta_core::{Model, Registry, Result, Run};
+use theta_core::{FrontEnd, Model, Registry, Result, Run};
 
 use crate::options::Options;
 use crate::supervisor::Limits;
@@ -19,6 +20,8 @@ pub fn run(name: &str, matches: &ArgMatches, registry: Arc<Registry>) -> Result<
     match name {
         "check" => check::run(matches, &registry),
         "validate" => validate::run(matches, &registry),
+        "explore" => explore::explore(matches),
+        "query" => explore::query(matches),
         "bench" => bench::bench(matches),
         "report" => bench::report(matches),
         "bench-worker" => bench::worker(),
@@ -29,7 +32,7 @@ pub fn run(name: &str, matches: &ArgMatches, registry: Arc<Registry>) -> Result<
 
 /// The surroundings for the model that the options name.
 fn prepare(options: &Options, registry: &Arc<Registry>, limits: &Limits) -> Result<Run> {
-    let config = options.config_for(options.front_end(registry)?, registry)?;
+    let config = options.config_for(&options.front_end(registry)?, registry)?;
     Ok(Run::new(registry.clone(), config).with_budget(limits.budget()))
 }
 

@@ -1,0 +1,133 @@
+//! Serves the page, its blocks and its questions to a browser on this machine, and nothing else to anybody.
+
+use std::io::{Cursor, Read};
+use std::net::{Ipv4Addr, TcpListener};
+use std::time::Duration;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+use theta_core::syntax::Source;
+use theta_core::{Budget, Error, Result};
+use tiny_http::{Header, Method, Request, Response};
+
+use super::Explorer;
+use super::blocks::Blocks;
+use crate::{Outcome, query};
+
+const MAX_REQUEST_BYTES: u64 = 8 << 20;
+const QUERY_TIME: Duration = Duration::from_secs(20);
+/// How many nodes and edges of a query's result the page gets.
+const MAX_ROWS: usize = 500;
+const JSON: &str = "application/json";
+
+/// What `ask` in `page/shell.js` sends.
+#[derive(Deserialize)]
+struct Question {
+    case: usize,
+    graph: usize,
+    focus: usize,
+    request: Value,
+}
+
+/// An [`Explorer`] that listens on the loopback interface.
+pub struct Server {
+    explorer: Explorer,
+    http: tiny_http::Server,
+    port: u16,
+}
+
+fn reply(status: u16, kind: &str, body: impl Into<String>) -> Response<Cursor<Vec<u8>>> {
+    let headers = [
+        ("Content-Type", &*format!("{kind}; charset=utf-8")),
+        ("Cache-Control", "no-store"),
+        ("X-Content-Type-Options", "nosniff"),
+        ("X-Frame-Options", "DENY"),
+        ("Cross-Origin-Resource-Policy", "same-origin"),
+    ]
+    .map(|(name, value)| Header::from_bytes(name, value));
+    headers.into_iter().flatten().fold(Response::from_data(body.into()).with_status_code(status), Response::with_header)
+}
+
+impl Server {
+    /// Listens on a port of 127.0.0.1, or on any free one for 0.
+    pub fn bind(explorer: Explorer, port: u16) -> Result<Self> {
+        let failed = |cause: &dyn std::fmt::Display| Error::usage(format!("cannot listen on port {port}: {cause}"));
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| failed(&cause))?;
+        let port = listener.local_addr().map_err(|cause| failed(&cause))?.port();
+        Ok(Server { explorer, port, http: tiny_http::Server::from_listener(listener, None).map_err(|c| failed(&c))? })
+    }
+
+    /// The address of the page.
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}/", self.port)
+    }
+
+    /// Answers requests, one at a time, until the budget ends.
+    pub fn run(&self, budget: &Budget) {
+        let blocks = Blocks::new(&self.explorer.document);
+        while budget.check().is_ok() {
+            if let Ok(Some(mut request)) = self.http.recv_timeout(Duration::from_millis(100)) {
+                let response = self.respond(&mut request, &blocks, budget);
+                // A browser that has gone away needs no answer.
+                let _ = request.respond(response);
+            }
+        }
+    }
+
+    /// A page of another site can make a browser send requests here, but not under our own names.
+    fn is_from_own_page(&self, request: &Request) -> bool {
+        let values = |name: &'static str| {
+            let headers = request.headers().iter().filter(move |header| header.field.equiv(name));
+            headers.map(|header| header.value.as_str()).collect::<Vec<_>>()
+        };
+        let [host] = values("Host")[..] else { return false };
+        ["127.0.0.1", "localhost"].iter().any(|name| host == format!("{name}:{}", self.port))
+            && match values("Origin")[..] {
+                [] => *request.method() == Method::Get,
+                [origin] => origin.strip_prefix("http://") == Some(host),
+                _ => false,
+            }
+    }
+
+    fn respond(&self, request: &mut Request, blocks: &Blocks, budget: &Budget) -> Response<Cursor<Vec<u8>>> {
+        if !self.is_from_own_page(request) {
+            return reply(403, "text/plain", "only the explorer's own page is answered\n");
+        }
+        let url = request.url().to_owned();
+        let found = match (request.method(), url.strip_prefix("/block/"), url.strip_prefix("/ask/")) {
+            (Method::Get, ..) if url == "/" => Some(reply(200, "text/html", self.explorer.assemble("", "'self'"))),
+            (Method::Get, Some(name), _) => blocks.get(name).map(|json| reply(200, JSON, json)),
+            (Method::Post, _, Some(name)) => {
+                let body = std::io::BufReader::new(request.as_reader().take(MAX_REQUEST_BYTES));
+                let Ok(question) = serde_json::from_reader(body) else {
+                    return reply(400, "text/plain", "the request is malformed or too large\n");
+                };
+                // A question that has no answer is no fault of the protocol.
+                self.answer(name, question, blocks, budget).map(|answer| match answer {
+                    Ok(value) => reply(200, JSON, json!({ "reply": value }).to_string()),
+                    Err(error) => reply(200, JSON, json!({ "error": error.to_string() }).to_string()),
+                })
+            }
+            _ => None,
+        };
+        found.unwrap_or_else(|| reply(404, "text/plain", "there is nothing here\n"))
+    }
+
+    fn answer(&self, name: &str, question: Question, blocks: &Blocks, budget: &Budget) -> Option<Result<Value>> {
+        let Explorer { document, handlers, .. } = &self.explorer;
+        if name != "query" {
+            let (_, handler) = handlers.iter().find(|(each, _)| *each == name)?;
+            let property = document.cases.get(question.case)?.property?;
+            return Some(handler(document.evidence.as_ref()?, property, question.request));
+        }
+        let (view, text) = (&blocks.picture(question.graph)?.view, Source::new("query", question.request.as_str()?));
+        Some(query(view, Some(question.focus), &[], &text, &budget.limited_to(QUERY_TIME)).map(
+            |outcome| match outcome {
+                Outcome::View(view) => {
+                    json!({ "sizes": [view.nodes().len(), view.edges().len()], "tables": view.to_rows(MAX_ROWS) })
+                }
+                value => json!(value.to_string()),
+            },
+        ))
+    }
+}
