@@ -8,6 +8,7 @@ use theta_core::{Error, FrontEnd, Model, Result, Run, Setting};
 
 use crate::lower::Lowerer;
 use crate::model::{Query, Task, TimedModel};
+use crate::network::{Condition, Network, Question};
 use crate::options::SETTINGS;
 use crate::syntax::ast::{Declaration, Expr, ExprKind, System};
 use crate::syntax::{query, tck, xml, xta};
@@ -40,13 +41,7 @@ impl FrontEnd for Uppaal {
 
     fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
         let file = read(paths)?;
-        let (source, mut system, mut embedded) = if file.text().trim_start().starts_with('<') {
-            let xml::Project { source, system, queries } = xml::parse(&file)?;
-            (source, system, queries)
-        } else {
-            (file.clone(), xta::parse(&file)?, Vec::new())
-        };
-        run.config.text(&Setting::CONST).map_or(Ok(()), |values| set_constants(&mut system, values))?;
+        let (source, system, mut embedded) = parse_uppaal(&file, run)?;
         embedded.retain(|&span| !query::summary(&source, span).is_empty());
         let mut lowerer = Lowerer::uppaal(source.clone(), &system, &run.budget)?;
         let queries = match property(run) {
@@ -62,7 +57,7 @@ impl FrontEnd for Uppaal {
                 Err(_) => given_queries(&mut lowerer, text)?,
             },
         };
-        Ok(Box::new(TimedModel::new(file, lowerer.finish(), queries, Vec::new())))
+        Ok(Box::new(TimedModel::new(file, Notation::Uppaal, lowerer.finish(), queries, Vec::new())))
     }
 }
 
@@ -105,7 +100,57 @@ impl FrontEnd for TChecker {
                 }]
             }
         };
-        Ok(Box::new(TimedModel::new(file, lowerer.finish(), queries, warnings)))
+        Ok(Box::new(TimedModel::new(file, Notation::TChecker, lowerer.finish(), queries, warnings)))
+    }
+}
+
+/// The text that spans refer to, the system with the constants of `--const`, and the queries in the file.
+fn parse_uppaal(file: &Source, run: &Run) -> Result<(Source, System, Vec<Span>)> {
+    let (source, mut system, embedded) = if file.text().trim_start().starts_with('<') {
+        let xml::Project { source, system, queries } = xml::parse(file)?;
+        (source, system, queries)
+    } else {
+        (file.clone(), xta::parse(file)?, Vec::new())
+    };
+    run.config.text(&Setting::CONST).map_or(Ok(()), |values| set_constants(&mut system, values))?;
+    Ok((source, system, embedded))
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Notation {
+    Uppaal,
+    TChecker,
+}
+
+impl Notation {
+    /// Reads a model again, with conditions on its states.
+    pub fn observe(
+        self,
+        file: &Source,
+        propositions: &[(Source, Span)],
+        run: &Run,
+    ) -> Result<(Network, Vec<Condition>)> {
+        let lower = |mut lowerer: Lowerer| {
+            let mut conditions = Vec::new();
+            for (source, span) in propositions {
+                lowerer.switch_to(source.clone());
+                match lowerer.question(&query::proposition(source, *span)?)? {
+                    Ok((Question::Reach(condition), _)) => conditions.push(condition),
+                    _ => return Err(Error::internal("a proposition is a question of reachability")),
+                }
+            }
+            Ok((lowerer.finish(), conditions))
+        };
+        match self {
+            Notation::Uppaal => {
+                let (source, system, _) = parse_uppaal(file, run)?;
+                lower(Lowerer::uppaal(source, &system, &run.budget)?)
+            }
+            Notation::TChecker => {
+                let (source, lines) = tck::parse(file)?;
+                lower(Lowerer::tchecker(source, &lines, &run.budget, &mut Vec::new())?)
+            }
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod lower;
 mod model;
 mod network;
 mod options;
+mod regions;
 mod semantics;
 mod syntax;
 

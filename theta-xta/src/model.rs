@@ -1,11 +1,12 @@
 //! A loaded network with its queries, as the commands see it.
 
 use theta_core::evidence::{Answer, Validity, Verdict};
-use theta_core::syntax::Source;
-use theta_core::{Error, Model, Property, Result, Run};
+use theta_core::syntax::{Source, Span};
+use theta_core::{Error, Model, Property, Result, Run, StateSpace};
 
 use crate::analysis::{Finding, decide};
 use crate::evidence::{Proof, Stop};
+use crate::formats::Notation;
 use crate::network::{Network, Question};
 use crate::options::Options;
 
@@ -45,6 +46,7 @@ impl Task {
 
 pub(crate) struct TimedModel {
     file: Source,
+    notation: Notation,
     network: Network,
     queries: Vec<Query>,
     warnings: Vec<String>,
@@ -52,11 +54,17 @@ pub(crate) struct TimedModel {
 
 impl TimedModel {
     /// With no query, the model is explored whole.
-    pub fn new(file: Source, network: Network, mut queries: Vec<Query>, warnings: Vec<String>) -> Self {
+    pub fn new(
+        file: Source,
+        notation: Notation,
+        network: Network,
+        mut queries: Vec<Query>,
+        warnings: Vec<String>,
+    ) -> Self {
         if queries.is_empty() {
             queries.push(Query { name: "state space".into(), task: Task::Explore });
         }
-        TimedModel { file, network, queries, warnings }
+        TimedModel { file, notation, network, queries, warnings }
     }
 }
 
@@ -117,6 +125,11 @@ impl Model for TimedModel {
             Err(Stop::Rejected(reason)) => Ok(Validity::Rejected(reason)),
             Err(Stop::Error(error)) => Err(error),
         }
+    }
+
+    fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
+        let (network, conditions) = self.notation.observe(&self.file, propositions, run)?;
+        crate::regions::state_space(network, &conditions, &run.budget)
     }
 
     fn convert(&self, format: &str, _: &Run) -> Result<String> {

@@ -3,6 +3,7 @@
 mod btor2;
 mod commands;
 mod differential;
+mod explore;
 mod extension;
 mod inputs;
 mod limits;

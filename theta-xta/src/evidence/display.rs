@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use theta_core::evidence::{Attribute, Graph, Labels};
+use theta_core::syntax::Position;
 use theta_core::zone::Constraint;
 
 use super::replay::Snapshot;
@@ -59,7 +60,21 @@ fn variables(network: &Network, values: &[i32]) -> Labels {
 }
 
 pub(crate) fn state_labels(network: &Network, values: &[i32]) -> Labels {
-    Labels::default().with("location", locations(network, values)).with("values", variables(network, values))
+    let (mut places, mut lines) = (Labels::default(), Labels::default());
+    for process in &network.processes {
+        let location = &process.locations[values[process.slot] as usize];
+        places = places.with(&process.name, location.name.as_str());
+        if let Some(&edge) = location.edges.first() {
+            lines = lines.with(&process.name, position(network, edge).line);
+        }
+    }
+    let labels = Labels::default().with("location", locations(network, values)).with("processes", places);
+    labels.with("values", variables(network, values)).with("lines", lines)
+}
+
+fn position(network: &Network, edge: u32) -> Position {
+    let site = network.edges[edge as usize].site;
+    network.sources[site.source as usize].position(site.span)
 }
 
 fn describe_edges(network: &Network, edges: &[u32]) -> String {
@@ -68,9 +83,20 @@ fn describe_edges(network: &Network, edges: &[u32]) -> String {
 
 pub(crate) fn edge_labels(network: &Network, edges: &[u32]) -> Labels {
     let Some(&first) = edges.first() else { return Labels::default() };
-    let site = network.edges[first as usize].site;
-    let position = network.sources[site.source as usize].position(site.span);
-    let labels = Labels::default().with("action", describe_edges(network, edges));
+    let (mut moves, mut lines) = (Labels::default(), Labels::default());
+    for &number in edges {
+        let edge = &network.edges[number as usize];
+        let process = &network.processes[edge.process as usize];
+        moves = moves.with(&process.name, process.locations[edge.target as usize].name.as_str());
+        lines = lines.with(&process.name, position(network, number).line);
+    }
+    let (position, first) = (position(network, first), &network.edges[first as usize]);
+    let mut labels = Labels::default().with("action", describe_edges(network, edges));
+    if !first.event.is_empty() {
+        labels = labels.with("channel", first.event.as_str());
+    }
+    let labels = labels.with("process", network.processes[first.process as usize].name.as_str());
+    let labels = labels.with("moves", moves).with("lines", lines);
     labels.with("file", &*position.file).with("line", position.line).with("column", position.column)
 }
 

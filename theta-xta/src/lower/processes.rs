@@ -222,7 +222,7 @@ impl Lowerer {
         }
         let guard = self.guard(written.guard.as_ref())?;
         labels.extend(written.guard.iter().map(|guard| summary(self.source(), guard.span)));
-        let mut synchronisation = Synchronisation::Internal;
+        let (mut synchronisation, mut event) = (Synchronisation::Internal, String::new());
         if let Some((channel, sends)) = &written.synchronisation {
             let place = self.purely("a synchronisation", |this| this.place(channel))?;
             let Type::Channel { is_urgent, .. } = place.of else {
@@ -233,7 +233,8 @@ impl Lowerer {
             }
             let direction = if *sends { Synchronisation::Send } else { Synchronisation::Receive };
             synchronisation = direction(self.load(place.address).into());
-            labels.push(summary(self.source(), channel.span) + if *sends { "!" } else { "?" });
+            event = summary(self.source(), channel.span);
+            labels.push(event.clone() + if *sends { "!" } else { "?" });
         }
         let updates =
             written.updates.iter().map(|update| self.effect(update).map(Into::into)).collect::<Result<_>>()?;
@@ -241,7 +242,7 @@ impl Lowerer {
         let [process, source, target] = [process, written.source, written.target].map(|number| number as u32);
         let (text, site) = (labels.join("; "), self.site(written.span));
         self.add_edge(
-            Edge { process, source, target, guard: Condition::TRUE, synchronisation, updates, text, site },
+            Edge { process, source, target, guard: Condition::TRUE, synchronisation, updates, event, text, site },
             guard,
         )
     }

@@ -199,6 +199,7 @@ impl Lowerer {
             guard: Condition::TRUE,
             synchronisation: Synchronisation::Event(event),
             updates,
+            event: line.fields[3].text.clone(),
             text: labels.join("; "),
             site: self.site(line.keyword.span),
         };

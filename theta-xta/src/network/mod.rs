@@ -165,6 +165,8 @@ pub(crate) struct Edge {
     pub guard: Condition,
     pub synchronisation: Synchronisation,
     pub updates: Vec<Program>,
+    /// Its event, or its channel as it is written. Empty if it has neither.
+    pub event: String,
     /// Its labels, for people.
     pub text: String,
     pub site: Site,

@@ -69,6 +69,11 @@ pub(crate) fn split(source: &Source) -> Vec<Span> {
     queries
 }
 
+/// A condition on one state, as the query of whether it can hold.
+pub(crate) fn proposition(source: &Source, span: Span) -> Result<Query> {
+    Parser::new(source, span)?.whole(Parser::expression).map(Query::Possibly)
+}
+
 pub(crate) fn parse(source: &Source, span: Span) -> Result<Query> {
     let mut parser = Parser::new(source, span)?;
     let words: Vec<&str> = (0..).map(|distance| parser.ahead(distance)).take_while(|word| !word.is_empty()).collect();

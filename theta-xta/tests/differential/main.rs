@@ -7,11 +7,14 @@ mod common;
 mod network;
 mod regions;
 
+use std::collections::HashSet;
+
 use common::{answer, load, run};
 use fastrand::Rng;
 use network::{Network, Test};
 use regions::RegionGraph;
 use theta_core::evidence::{Validity, Verdict};
+use theta_core::syntax::Source;
 
 fn for_each_seed(count: u64, mut work: impl FnMut(&mut Rng, &Network, &RegionGraph)) {
     for seed in 0..std::env::var("THETA_SEEDS").map_or(count, |count| count.parse().unwrap()) {
@@ -55,6 +58,29 @@ fn reachability_agrees_with_regions() {
         }
     });
     assert!(outcomes.iter().all(|&count| count > 100), "{outcomes:?}");
+}
+
+#[test]
+fn the_explicit_state_space_reaches_what_regions_do() {
+    let mut outcomes = [0; 2];
+    for_each_seed(400, |random, network, regions| {
+        let (goal, model) = (network.condition(random, 2), load("xta", network.xta(), "").unwrap());
+        let proposition = (Source::new("goal", goal.text()), (0..goal.text().len()).into());
+        match model.state_space(&[proposition], &run("")) {
+            Ok(space) => {
+                let is_reachable = regions.passing(&goal).contains(&true);
+                assert_eq!(space.propositions[0].contains(&true), is_reachable, "{}\n{}", goal.text(), network.xta());
+                let discrete = |state| {
+                    ["location", "values"].map(|name| (space.describe)(state).get(name).map(ToString::to_string))
+                };
+                let states: HashSet<_> = (0..space.states() as u32).map(discrete).collect();
+                assert_eq!(states.len(), regions.discrete_states(), "{}", network.xta());
+                outcomes[usize::from(is_reachable)] += 1;
+            }
+            Err(error) => assert!(error.to_string().contains("the mu-calculus"), "{error}"),
+        }
+    });
+    assert!(outcomes.iter().all(|&count| count > 40), "{outcomes:?}");
 }
 
 #[test]
