@@ -5,6 +5,8 @@
 //! `counterexample`, `evidence`. `docs/markov-chains.md` says what is read, what it means and how it is checked.
 
 mod chain;
+mod counterexample;
+mod evidence;
 mod explicit;
 mod formats;
 mod model;

@@ -2,9 +2,10 @@
 
 use fixedbitset::FixedBitSet;
 use indexmap::IndexMap;
+use theta_core::Result;
 
 use crate::chain::{Chain, State};
-use crate::prism::{Program, Valuations};
+use crate::prism::{Place, Program, Valuations};
 
 /// The labels that every chain has.
 pub(crate) const INITIAL: &str = "init";
@@ -39,8 +40,22 @@ impl Space {
         space
     }
 
-    pub fn initial(&self) -> Vec<State> {
-        self.labels[INITIAL].ones().map(|state| state as State).collect()
+    /// The labels that every chain has, and those that the model defines.
+    pub fn all_labels(&self) -> Result<IndexMap<String, FixedBitSet>> {
+        let mut all = self.labels.clone();
+        let Names::Program(program, _) = &self.names else { return Ok(all) };
+        for (name, term, span) in &program.labels {
+            let mut set = FixedBitSet::with_capacity(self.chain.len());
+            for state in self.chain.states() {
+                let words = self.words(state);
+                set.set(
+                    state as usize,
+                    term.holds(&Place::of(words)).map_err(|fault| program.error_in(words, *span, fault))?,
+                );
+            }
+            all.insert(name.clone(), set);
+        }
+        Ok(all)
     }
 
     #[inline]

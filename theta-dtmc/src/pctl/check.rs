@@ -16,11 +16,11 @@ use crate::space::{Names, Space};
 /// The relative error that a reported number may have.
 const MAX_ERROR: f64 = 1e-6;
 
-/// A probability bound that a state breaks.
-pub(crate) struct Violation {
+/// The probability that decides an answer: that of a path formula in one state.
+pub(crate) struct Focus {
     pub state: State,
     pub objective: Objective,
-    pub bound: Bound,
+    pub bound: Option<Bound>,
 }
 
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub(crate) struct Finding {
     pub holds: Option<bool>,
     pub value: Option<f64>,
     pub notes: Vec<String>,
-    pub violation: Option<Violation>,
+    pub focus: Option<Focus>,
 }
 
 pub(crate) struct Checker<'a> {
@@ -124,12 +124,12 @@ impl<'a> Checker<'a> {
     }
 
     fn number<N: Compare>(&self, measure: &Measure, summary: Summary, states: &[State]) -> Result<Option<Finding>> {
-        let values = self.values::<N>(measure, states)?;
+        let (values, objective) = self.values_and_objective::<N>(measure, states)?;
         let asked = || states.iter().map(|&state| &values[state as usize]);
         let error = f64::from(asked().map(|value| value.error).fold(0.0, f32::max));
         let extremes = asked().min_by(|a, b| order(a, b)).zip(asked().max_by(|a, b| order(a, b)));
         let (least, greatest) = extremes.ok_or_else(|| Error::internal("a number was asked of no state"))?;
-        Ok(match summary {
+        let finding = match summary {
             Summary::Min => self.report(least, error),
             Summary::Sum | Summary::Average if greatest.class != Class::Infinite => {
                 let count = Rational::from(if summary == Summary::Sum { 1 } else { states.len() });
@@ -151,16 +151,14 @@ impl<'a> Checker<'a> {
                 (error <= MAX_ERROR).then(|| Finding { notes: vec![note], ..Finding::default() })
             }
             _ => self.report(greatest, error),
-        })
+        };
+        let focus =
+            objective.filter(|_| states.len() == 1).map(|objective| Focus { state: states[0], objective, bound: None });
+        Ok(finding.map(|finding| Finding { focus, ..finding }))
     }
 
     fn bounded<N: Compare>(&self, measure: &Measure, bound: &Bound, states: &[State]) -> Result<Option<Finding>> {
-        let objective =
-            if let Measure::Probability(path) = measure { Some(self.labelling.objective(path)?) } else { None };
-        let values = match &objective {
-            Some(objective) => self.probabilities::<N>(objective, states)?,
-            None => self.values(measure, states)?,
-        };
+        let (values, objective) = self.values_and_objective::<N>(measure, states)?;
         let value = |state: &State| &values[*state as usize];
         let meets = |state| N::compare(value(state), &bound.threshold).map(|order| bound.comparison.admits(order));
         let by_distance = |a: &&State, b: &&State| {
@@ -180,13 +178,19 @@ impl<'a> Checker<'a> {
             if !holds && states.len() > 1 {
                 finding.notes.push(format!("the worst state is {}", self.labelling.space.describe(*worst)));
             }
-            let violation = objective.filter(|_| !holds).map(|objective| Violation {
-                state: *worst,
-                objective,
-                bound: bound.clone(),
-            });
-            Finding { holds: Some(holds), violation, ..finding }
+            let focus = objective.map(|objective| Focus { state: *worst, objective, bound: Some(bound.clone()) });
+            Finding { holds: Some(holds), focus, ..finding }
         }))
+    }
+
+    fn values_and_objective<N: Number>(
+        &self,
+        measure: &Measure,
+        roots: &[State],
+    ) -> Result<(Vec<Value<N>>, Option<Objective>)> {
+        let Measure::Probability(path) = measure else { return Ok((self.values(measure, roots)?, None)) };
+        let objective = self.labelling.objective(path)?;
+        Ok((self.probabilities(&objective, roots)?, Some(objective)))
     }
 
     fn probabilities<N: Number>(&self, objective: &Objective, roots: &[State]) -> Result<Vec<Value<N>>> {

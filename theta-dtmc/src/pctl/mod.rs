@@ -3,7 +3,7 @@
 mod check;
 mod lower;
 
-pub(crate) use check::{Checker, Finding, Violation};
+pub(crate) use check::{Checker, Focus};
 use fixedbitset::FixedBitSet;
 pub(crate) use lower::lower;
 use theta_core::Result;

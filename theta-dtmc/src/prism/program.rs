@@ -60,6 +60,7 @@ pub(crate) struct Program {
     pub(super) commands: Vec<Command>,
     /// How many modules take part in each action.
     pub(super) participants: Vec<usize>,
+    pub labels: Vec<(String, Term, Span)>,
     pub reward_names: Vec<Option<String>>,
     pub(super) rewards: Vec<Vec<RewardItem>>,
 }
@@ -86,6 +87,7 @@ impl Program {
             initial: None,
             commands: Vec::new(),
             participants: Vec::new(),
+            labels: Vec::new(),
             reward_names: Vec::new(),
             rewards: Vec::new(),
         };
@@ -111,7 +113,7 @@ impl Program {
         format!("({})", values.collect::<Vec<_>>().join(", "))
     }
 
-    pub(super) fn error_in(&self, words: &[u64], span: Span, cause: impl std::fmt::Display) -> Error {
+    pub fn error_in(&self, words: &[u64], span: Span, cause: impl std::fmt::Display) -> Error {
         self.source.error(span, format!("{cause} in the state {}", self.describe(words)))
     }
 }
@@ -249,9 +251,9 @@ impl Compiler<'_> {
             self.program.reward_names.push(text);
             self.program.rewards.push(items);
         }
-        for (_, definition) in &model.definitions {
+        for (name, definition) in &model.definitions {
             if let Definition::Label(body) = definition {
-                self.scope.typed(body, Type::Bool)?;
+                self.program.labels.push((name.text.clone(), self.scope.typed(body, Type::Bool)?, body.span));
             }
         }
         let Program { commands, participants, .. } = &mut self.program;

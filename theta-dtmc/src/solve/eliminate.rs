@@ -53,12 +53,12 @@ impl<N: Number> Reduced<N> {
 
 const ABSENT: u32 = u32::MAX;
 
-/// Eliminates every state, the first `kept` ones last and otherwise the cheapest first. Gives up after `work` steps.
+/// Eliminates every state, the first `kept` ones last and otherwise the cheapest first. Gives up when `work` is spent.
 /// From every state there must be a way out.
 pub(crate) fn eliminate<N: Number>(
     mut equations: Vec<Equation<N>>,
     kept: usize,
-    mut work: usize,
+    work: &mut usize,
     budget: &Budget,
 ) -> Result<Option<Reduced<N>>> {
     let size = equations.len();
@@ -99,7 +99,7 @@ pub(crate) fn eliminate<N: Number>(
             }
             let Equation { terms, exit, gain } = &mut equations[source as usize];
             let Some(left) = work.checked_sub(terms.len() + pivot.terms.len()) else { return Ok(None) };
-            work = left;
+            *work = left;
             let Some(place) = terms.iter().position(|(to, _)| *to == state) else { continue };
             let share = terms.swap_remove(place).1;
             exit.add(&share.times(&pivot.exit));

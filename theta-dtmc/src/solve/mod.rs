@@ -232,7 +232,7 @@ fn solve_scc<N: Number>(equations: impl Fn() -> Vec<Equation<N>>, budget: &Budge
         let system = equations();
         let size: usize = system.iter().map(|equation| equation.terms.len() + 1).sum();
         let work = (size + 1000).saturating_mul(allowance);
-        if let Some(reduced) = eliminate(system, 0, work, budget)? {
+        if let Some(reduced) = eliminate(system, 0, &mut { work }, budget)? {
             return Ok(reduced.substitute());
         } else if let Some(solution) = iterate::iterate(equations(), 32 * work / size, budget)? {
             return Ok(solution);
