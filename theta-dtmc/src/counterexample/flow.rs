@@ -1,6 +1,9 @@
 //! Estimates of how much probability passes through each node. They only guide the search, so plain doubles will do.
 
+use std::cmp::Reverse;
+
 use super::problem::{GOAL, Problem};
+use super::routes::Routes;
 use crate::chain::{Chain, State};
 use crate::number::{Number, Wide};
 
@@ -47,11 +50,11 @@ impl Flow {
     pub fn through(&self, node: State) -> f64 {
         self.visits[node as usize] * self.chances[node as usize]
     }
+}
 
-    /// The inner nodes, those with the most flow first.
-    pub fn ranking(&self, problem: &Problem) -> Vec<State> {
-        let mut nodes = Vec::from_iter(problem.inner());
-        nodes.sort_by_cached_key(|&node| std::cmp::Reverse((self.through(node) as f32).to_bits()));
-        nodes
-    }
+/// The inner nodes, those with the most flow first, and among equals those on more probable paths.
+pub(super) fn ranking(problem: &Problem, routes: &Routes) -> Vec<State> {
+    let (flow, mut nodes) = (Flow::new(problem, &problem.chain.reversed()), Vec::from_iter(problem.inner()));
+    nodes.sort_by_cached_key(|&node| (Reverse((flow.through(node) as f32).to_bits()), routes.cost_through(node)));
+    nodes
 }

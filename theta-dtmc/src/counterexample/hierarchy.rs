@@ -15,7 +15,7 @@ use super::problem::{GOAL, INNER, Problem};
 use crate::chain::{Chain, Edge, Rows, State, Weights};
 use crate::number::Number;
 use crate::scc::for_each_scc;
-use crate::solve::{Equation, eliminate};
+use crate::solve::{Elimination, Equation};
 
 /// A component at this depth is not divided. A long queue nests as deeply as it is long.
 const MAX_DEPTH: usize = 64;
@@ -106,7 +106,10 @@ impl<'a, N: Number> Hierarchy<'a, N> {
             equations.push(Equation { terms, exit: N::ZERO, gain: N::ZERO });
         }
         let too_dense = || Error::incomplete("the hierarchy has too many edges");
-        let reduced = eliminate(equations, inputs.len(), work, budget)?.ok_or_else(too_dense)?;
+        let mut reduced = Elimination::new(equations, inputs.len());
+        if !reduced.advance(work, budget)? {
+            return Err(too_dense());
+        }
         for &input in reduced.order.iter().rev().take(inputs.len()) {
             let mut row = BTreeMap::<State, N>::new();
             for (column, weight) in &reduced.equations[input as usize].terms {

@@ -95,6 +95,6 @@ impl Counterexample {
 
 /// The `count` inner nodes that carry the most probability, and the paths that join them to the start and the goal.
 pub(crate) fn most_important(problem: &Problem, count: usize) -> Vec<State> {
-    let ranking = flow::Flow::new(problem, &problem.chain.reversed()).ranking(problem);
-    routes::Routes::new(problem).cover(ranking).flatten().take(count).collect()
+    let routes = routes::Routes::new(problem);
+    routes.cover(flow::ranking(problem, &routes)).flatten().take(count).collect()
 }

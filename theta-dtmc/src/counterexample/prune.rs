@@ -7,7 +7,7 @@
 use theta_core::{Budget, Error, Reason, Result};
 
 use super::dominators::Dominators;
-use super::flow::Flow;
+use super::flow::{Flow, ranking};
 use super::problem::{GOAL, INNER, Problem};
 use super::routes::Routes;
 use super::search::first_critical;
@@ -107,7 +107,7 @@ fn prune(mut part: Part, best: &mut Vec<State>, budget: &Budget) -> Result<()> {
 
 pub(super) fn ranked(problem: &Problem, budget: &Budget) -> Result<Vec<State>> {
     let routes = Routes::new(problem);
-    let ranking = Flow::new(problem, &problem.chain.reversed()).ranking(problem);
+    let ranking = ranking(problem, &routes);
     let mut best = first_critical(problem, routes.cover(ranking.clone()), budget)?;
     let mut sizes = GENEROSITY.map(|factor| problem.inner().len().min(factor * best.len())).to_vec();
     sizes.dedup();

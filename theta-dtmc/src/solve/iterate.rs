@@ -17,35 +17,37 @@ struct Progress<N> {
     roundings: usize,
 }
 
-/// The value of every state and a bound on their relative error, unless that takes more than `sweeps`.
-pub(super) fn iterate<N: Number>(
-    mut equations: Vec<Equation<N>>,
-    sweeps: usize,
-    budget: &Budget,
-) -> Result<Option<(Vec<N>, f64)>> {
-    equations.iter_mut().for_each(Equation::normalise);
-    let mut all = vec![Progress { gained: N::ZERO, staying: N::ONE, left: N::ZERO, roundings: 0 }; equations.len()];
-    for sweep in 1..=sweeps {
-        for (state, Equation { terms, exit, gain }) in equations.iter().enumerate().rev() {
-            let mut next = Progress { gained: gain.clone(), staying: N::ZERO, left: exit.clone(), roundings: 0 };
-            for (to, weight) in terms {
-                let other = &all[*to as usize];
-                next.gained.add(&weight.times(&other.gained));
-                next.staying.add(&weight.times(&other.staying));
-                next.left.add(&weight.times(&other.left));
-                next.roundings = next.roundings.max(other.roundings);
-            }
-            next.roundings += 2 * terms.len() + 4;
-            all[state] = next;
-        }
-        if sweep % 4 == 0 {
-            budget.check()?;
-            if let Some(solution) = conclude(&all) {
-                return Ok(Some(solution));
-            }
-        }
+pub(super) struct Iteration<N> {
+    equations: Vec<Equation<N>>,
+    progress: Vec<Progress<N>>,
+}
+
+impl<N: Number> Iteration<N> {
+    pub fn new(mut equations: Vec<Equation<N>>) -> Self {
+        equations.iter_mut().for_each(Equation::normalise);
+        let start = Progress { gained: N::ZERO, staying: N::ONE, left: N::ZERO, roundings: 0 };
+        Iteration { progress: vec![start; equations.len()], equations }
     }
-    Ok(None)
+
+    /// Sweeps on, and gives the value of every state and a bound on their relative error if they are now known.
+    pub fn advance(&mut self, sweeps: usize, budget: &Budget) -> Result<Option<(Vec<N>, f64)>> {
+        for _ in 0..sweeps {
+            budget.check()?;
+            for (state, Equation { terms, exit, gain }) in self.equations.iter().enumerate().rev() {
+                let mut next = Progress { gained: gain.clone(), staying: N::ZERO, left: exit.clone(), roundings: 0 };
+                for (to, weight) in terms {
+                    let other = &self.progress[*to as usize];
+                    next.gained.add(&weight.times(&other.gained));
+                    next.staying.add(&weight.times(&other.staying));
+                    next.left.add(&weight.times(&other.left));
+                    next.roundings = next.roundings.max(other.roundings);
+                }
+                next.roundings += 2 * terms.len() + 4;
+                self.progress[state] = next;
+            }
+        }
+        Ok(conclude(&self.progress))
+    }
 }
 
 /// The least and the greatest of `gained / left` bound every value, and so every average of them.

@@ -8,7 +8,8 @@ mod steps;
 
 use std::cmp::Ordering;
 
-pub(crate) use eliminate::{Equation, eliminate};
+pub(crate) use eliminate::{Elimination, Equation};
+use iterate::Iteration;
 pub(crate) use steps::{accumulate, step_back};
 use theta_core::expr::Rational;
 use theta_core::{Budget, Result};
@@ -225,18 +226,16 @@ fn solve<N: Number>(
     Ok(values)
 }
 
-/// Elimination suits sparse SCCs and iteration those that are soon left. They take turns, with ever more work allowed.
+/// Elimination suits sparse SCCs, and iteration those that are soon left. They take turns of about equal work.
 fn solve_scc<N: Number>(equations: impl Fn() -> Vec<Equation<N>>, budget: &Budget) -> Result<(Vec<N>, f64)> {
-    let mut allowance = if N::ROUNDING == 0.0 { usize::MAX } else { 4 };
-    loop {
-        let system = equations();
-        let size: usize = system.iter().map(|equation| equation.terms.len() + 1).sum();
-        let work = (size + 1000).saturating_mul(allowance);
-        if let Some(reduced) = eliminate(system, 0, &mut { work }, budget)? {
-            return Ok(reduced.substitute());
-        } else if let Some(solution) = iterate::iterate(equations(), 32 * work / size, budget)? {
+    const SWEEPS: usize = 4;
+    let (mut elimination, mut iteration) = (Elimination::new(equations(), 0), None);
+    let size: usize = elimination.equations.iter().map(|equation| equation.terms.len() + 1).sum();
+    let turn = if N::ROUNDING == 0.0 { usize::MAX } else { 2 * SWEEPS * (size + 1000) };
+    while !elimination.advance(&mut { turn }, budget)? {
+        if let Some(solution) = iteration.get_or_insert_with(|| Iteration::new(equations())).advance(SWEEPS, budget)? {
             return Ok(solution);
         }
-        allowance *= 4;
     }
+    Ok(elimination.substitute())
 }
