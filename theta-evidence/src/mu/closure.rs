@@ -2,10 +2,14 @@
 //!
 //! Unlike the paper's, it has a node for each place in the formula, so that vacuity is found place by place.
 
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::DiGraph;
 use theta_core::Result;
 use theta_core::syntax::{Source, Span};
 
 use super::parser::{Actions, Formula, Regular};
+
+const MAX_NODES: usize = 10_000;
 
 #[derive(Clone)]
 pub(super) enum Operator {
@@ -36,6 +40,9 @@ impl Closure {
         let closure = Closure { nodes: Vec::new(), root: 0, propositions: Vec::new() };
         let mut builder = Builder { closure, source, bound: Vec::new(), repetitions: 0 };
         let root = builder.formula(formula, true)?;
+        if builder.closure.nodes.len() > MAX_NODES {
+            return Err(source.error(0..1, format!("this has more than {MAX_NODES} subformulas, which is the limit")));
+        }
         Ok(Closure { root, ..builder.closure })
     }
 
@@ -51,6 +58,20 @@ impl Closure {
             *sign = !*sign;
         }
         closure
+    }
+
+    /// How many strongly connected parts there are, and that of each node. Operands' parts come first.
+    pub fn parts(&self) -> (usize, Vec<u32>) {
+        let mut graph = DiGraph::<(), ()>::new();
+        self.nodes.iter().for_each(|_| _ = graph.add_node(()));
+        for (node, from) in self.nodes.iter().zip(0..) {
+            graph.extend_with_edges(node.next.iter().map(|&to| (from, to)));
+        }
+        let (parts, mut part_of) = (kosaraju_scc(&graph), vec![0; self.nodes.len()]);
+        for (part, number) in parts.iter().zip(0..) {
+            part.iter().for_each(|node| part_of[node.index()] = number);
+        }
+        (parts.len(), part_of)
     }
 
     /// For a fixpoint, whether it is a greatest one.

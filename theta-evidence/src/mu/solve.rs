@@ -3,8 +3,6 @@
 //! In an alternation-free formula each part has one kind of fixpoint, so the whole takes linear time. Attractors
 //! grow breadth first, which keeps the paths in the evidence short.
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::{DiGraph, NodeIndex};
 use theta_core::{Budget, Result};
 
 use super::game::{Game, Lists, NONE};
@@ -31,28 +29,17 @@ struct Solver<'a> {
 
 pub(super) fn solve(game: &Game, budget: &Budget) -> Result<Solution> {
     let (formula, count) = (game.formula, game.vertices.len());
-    let mut graph = DiGraph::<(), ()>::new();
-    formula.nodes.iter().for_each(|_| _ = graph.add_node(()));
-    graph.extend_with_edges(
-        formula.nodes.iter().zip(0..).flat_map(|(node, from)| node.next.iter().map(move |&to| (from, to))),
-    );
-    // Operands come before the formulas that they are in.
-    let mut parts = kosaraju_scc(&graph);
-    let (mut part_of, mut priorities) = (vec![0; formula.nodes.len()], vec![0; formula.nodes.len()]);
-    for (number, part) in (0..).zip(&mut parts) {
-        part.sort_unstable();
-        let mut priority = 1;
-        for node in part.iter().rev().copied().map(NodeIndex::index) {
-            part_of[node] = number;
-            if let Some(is_greatest) = formula.is_greatest(node as u32) {
-                priority += u32::from((priority % 2 == 0) != is_greatest);
-                priorities[node] = priority;
-            }
+    let (parts, part_of) = formula.parts();
+    let (mut priorities, mut highest) = (vec![0; formula.nodes.len()], vec![1; parts]);
+    for node in (0..formula.nodes.len()).rev() {
+        if let Some(is_greatest) = formula.is_greatest(node as u32) {
+            let priority = &mut highest[part_of[node] as usize];
+            *priority += u32::from((*priority % 2 == 0) != is_greatest);
+            priorities[node] = *priority;
         }
     }
     let vertices = 0..count as u32;
-    let members =
-        Lists::group(parts.len(), vertices.clone().map(|v| (part_of[game.vertices[v as usize].1 as usize], v)));
+    let members = Lists::group(parts, vertices.clone().map(|v| (part_of[game.vertices[v as usize].1 as usize], v)));
     let mut solver = Solver {
         game,
         budget,
@@ -66,7 +53,7 @@ pub(super) fn solve(game: &Game, budget: &Budget) -> Result<Solution> {
         escapes: vec![NONE; count],
     };
     solver.settle(vertices.filter(|&vertex| game.successors.of(vertex).is_empty()).collect());
-    for part in 0..parts.len() as u32 {
+    for part in 0..parts as u32 {
         let rest: Vec<u32> = members.of(part).iter().copied().filter(|&v| solver.open[v as usize] > 0).collect();
         solver.include(&rest, true);
         solver.zielonka(rest.clone())?;

@@ -78,12 +78,32 @@ fn check_rules(proof: &Proof, space: &StateSpace, formula: &Closure) -> Result<(
     Ok(())
 }
 
+/// The edges that are on a cycle or can be reached from one. Often there are none, and this is quick to see.
+fn after_cycles(nodes: usize, mut edges: Vec<(u32, u32)>) -> Vec<(u32, u32)> {
+    let (successors, mut entering) = (Lists::group(nodes, edges.iter().copied()), vec![0u32; nodes]);
+    edges.iter().for_each(|&(_, to)| entering[to as usize] += 1);
+    let mut free: Vec<u32> = (0..nodes as u32).filter(|&node| entering[node as usize] == 0).collect();
+    while let Some(node) = free.pop() {
+        for &next in successors.of(node) {
+            entering[next as usize] -= 1;
+            free.extend((entering[next as usize] == 0).then_some(next));
+        }
+    }
+    edges.retain(|&(from, _)| entering[from as usize] > 0);
+    edges
+}
+
 /// The outermost fixpoint of each strongly connected component must be a greatest one. Then so is that of every cycle
 /// through it, and it is taken out to look at the other cycles.
 fn check_cycles(proof: &Proof, formula: &Closure, budget: &Budget) -> Result<Validity> {
-    let mut edges: Vec<(u32, u32)> = proof.edges.iter().map(|&(from, to, _)| (from, to)).collect();
     let subformula = |node: u32| proof.nodes[node as usize].1;
     let is_least = |subformula: u32| formula.is_greatest(subformula) == Some(false);
+    // A cycle stays in one part of the formula, and only a part with a least fixpoint can have a bad one.
+    let (parts, part_of) = formula.parts();
+    let mut has_least = vec![false; parts];
+    part_of.iter().zip(0..).for_each(|(&part, node)| has_least[part as usize] |= is_least(node));
+    let edges = proof.edges.iter().filter(|edge| has_least[part_of[subformula(edge.0) as usize] as usize]);
+    let mut edges = after_cycles(proof.nodes.len(), edges.map(|&(from, to, _)| (from, to)).collect());
     while edges.iter().any(|&(from, _)| is_least(subformula(from))) {
         budget.check()?;
         let mut component = vec![0; proof.nodes.len()];

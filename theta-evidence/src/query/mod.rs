@@ -21,23 +21,9 @@ use crate::algebra::{Tuple, Value, View};
 
 const SHIPPED: &str = include_str!("views.query");
 
-/// Labels that operators make or the shipped views use, so that naming one is never a typing error.
-const COMMON_LABELS: [&str; 14] = [
-    "left",
-    "right",
-    "count",
-    "members",
-    "length",
-    "from",
-    "to",
-    "state",
-    "location",
-    "values",
-    "action",
-    "subformula",
-    "formula",
-    "operator",
-];
+/// Labels that operators make or that evidence often has, so that naming one is never a typing error.
+const COMMON_LABELS: &str = "left right count members length from to state location values inputs action subformula \
+    formula operator initial target truncated covers loop counterexample lemma pruned";
 
 /// The result of a query.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -83,7 +69,8 @@ pub fn query(
         return Err(Error::usage(format!("there is no node {focus}: the evidence has {}", evidence.nodes().len())));
     }
     let tuples = evidence.nodes().chain(evidence.edges().map(|edge| &edge.labels));
-    let labels: FxHashSet<&str> = tuples.flat_map(Tuple::iter).map(|(name, _)| &**name).chain(COMMON_LABELS).collect();
+    let labels: FxHashSet<&str> =
+        tuples.flat_map(Tuple::iter).map(|(name, _)| &**name).chain(COMMON_LABELS.split(' ')).collect();
     let labels = RefCell::new(labels.into_iter().map(String::from).collect());
     let evaluator = Evaluator { evidence, focus, labels, budget, depth: Cell::new(0) };
     let scope = definitions

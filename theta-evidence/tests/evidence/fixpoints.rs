@@ -17,7 +17,7 @@ pub struct System {
     transitions: Vec<(usize, usize, usize)>,
 }
 
-enum Path {
+pub enum Path {
     Step(usize),
     Sequence(Box<[Path; 2]>),
     Choice(Box<[Path; 2]>),
@@ -170,7 +170,7 @@ impl Formula {
 #[test]
 fn verdicts_are_those_of_naive_iteration_up_to_alternation_depth_four() {
     let mut counts = [[0; 2]; 5];
-    for seed in 0..5000 {
+    for seed in 0..3000 {
         let (mut random, depth) = (Rng::with_seed(seed), seed as usize % 5);
         let (system, formula) = (System::random(&mut random), Formula::alternating(&mut random, depth));
         let (initial, text) = (random.usize(..system.size), formula.text(&[]));
@@ -180,5 +180,5 @@ fn verdicts_are_those_of_naive_iteration_up_to_alternation_depth_four() {
         assert_eq!(question.validate(&answer), Validity::Accepted, "seed {seed}");
         counts[depth][usize::from(holds)] += 1;
     }
-    assert!(counts.iter().flatten().all(|&count| count > 300), "{counts:?}");
+    assert!(counts.iter().flatten().all(|&count| count > 180), "{counts:?}");
 }

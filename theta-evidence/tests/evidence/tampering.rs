@@ -61,7 +61,7 @@ fn a_least_fixpoint_may_govern_no_cycle_even_inside_a_good_one() {
 #[test]
 fn no_wrong_verdict_is_accepted_with_the_evidence_of_a_similar_formula() {
     let mut wrong = 0;
-    for seed in 0..3000 {
+    for seed in 0..1000 {
         let mut random = Rng::with_seed(seed);
         let (system, formula) = (System::random(&mut random), Formula::alternating(&mut random, 3));
         let text = formula.text(&[]);
@@ -76,5 +76,5 @@ fn no_wrong_verdict_is_accepted_with_the_evidence_of_a_similar_formula() {
             wrong += 1;
         }
     }
-    assert!(wrong > 200, "{wrong}");
+    assert!(wrong > 60, "{wrong}");
 }

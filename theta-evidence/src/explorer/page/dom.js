@@ -59,6 +59,9 @@ export const classes = (conditions) => Object.keys(conditions).filter((name) => 
 /** @param {string} text @param {number} length */
 export const clipped = (text, length) => (text.length > length ? `${text.slice(0, Math.max(1, length - 1))}…` : text);
 
+/** @param {string} text */
+export const onOneLine = (text) => text.replaceAll("\n", "; ");
+
 /** @param {number} value @param {number} low @param {number} high */
 export const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 

@@ -107,12 +107,14 @@ export class Graph {
 
   /** An heir keeps its parent's lane, so no lane is beyond the logarithm of the size. @param {Int32Array} queue */
   layOut(queue) {
-    const { size, parent, weight, heir, row } = this;
+    const { size, parent, weight, heir, row, starts } = this;
+    // Of two leaves, one that leads back into the graph is the better end of a branch.
+    const rank = (/** @type {number} */ id) => 2 * weight[id] + Math.sign(starts[id + 1] - starts[id]);
     for (let index = size - 1; index >= 0; index--) {
       const id = queue[index];
       if (parent[id] < 0) continue;
       weight[parent[id]] += weight[id];
-      if (heir[parent[id]] < 0 || weight[id] > weight[heir[parent[id]]]) heir[parent[id]] = id;
+      if (heir[parent[id]] < 0 || rank(id) > rank(heir[parent[id]])) heir[parent[id]] = id;
     }
     const free = new Int32Array(size);
     let freeForRoots = 0;
@@ -183,7 +185,10 @@ export class Graph {
   /** The number of a node's colour: that of its fixpoint, or of its class. @param {number} id */
   shade(id) {
     const formulas = this.facts.formula?.[0];
-    return formulas ? this.shadeOfScope(formulas[this.classes[id]].scope) : this.classes[id];
+    if (formulas) return this.shadeOfScope(formulas[this.classes[id]].scope);
+    // A colour tells locations apart only if each has its own, and comes up more than once.
+    const isTelling = this.facts.classNames.length <= Math.min(8, this.size / 2);
+    return isTelling || this.facts.labels.includes("formula") ? this.classes[id] : 0;
   }
 
   /** @param {number | null} scope */

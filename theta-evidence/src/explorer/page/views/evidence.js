@@ -1,6 +1,6 @@
 // The evidence up close: its spanning tree with a row for each node. The largest branch runs straight down.
 
-import { classes, clipped, colour, html, svg } from "../dom.js";
+import { classes, clipped, colour, html, onOneLine, svg } from "../dom.js";
 import { EDGE, NODE, textOf } from "../graph.js";
 import { List } from "../list.js";
 import { addView, setFocus } from "../shell.js";
@@ -65,7 +65,7 @@ function caption({ graph, answer }, id) {
   const changes = textOf(Object.fromEntries(["processes", "values", "inputs"].flatMap((name) => graph.changes(id, name).slice(0, 12))));
   const known = node.formula ?? node.invariant ?? (typeof node.state === "string" ? node.state : undefined);
   if (known !== undefined) return [textOf(node.location), [textOf(known), changes].filter(Boolean).join("; ")];
-  return [node.step === undefined ? "" : `step ${textOf(node.step)}`, changes || textOf(node.location)];
+  return [node.step === undefined ? "" : `step ${textOf(node.step)}`, changes || (graph.parent[id] < 0 ? textOf(node.location) : "")];
 }
 
 addView({
@@ -81,7 +81,8 @@ addView({
     const render = (/** @type {number} */ row) => {
       const id = graph.order[row];
       const [[title, detail], flags, lemma] = [caption(scene, id), graph.flags[id], graph.node(id).lemma];
-      const action = graph.edgeFlags[graph.parentEdge[id]] & EDGE.silent ? "" : textOf(graph.entry(id).action);
+      const entry = graph.entry(id);
+      const action = onOneLine(textOf(entry.channel ?? entry.process ?? entry.action));
       const text = (/** @type {string} */ name, /** @type {string} */ words) =>
         words && html("span", { class: `mono clip ${name}`, title: clipped(words, 2000) }, clipped(words, 300));
       const looks = classes({ row: true, current: id === focus, pruned: flags & NODE.pruned });
@@ -93,6 +94,7 @@ addView({
         text("", title),
         text("detail muted", detail),
         text("tag lemma", textOf(lemma)),
+        Boolean(flags & NODE.pruned) && html("span", { class: "tag" }, "pruned"),
         Boolean(flags & NODE.target) && html("span", { class: "tag bad" }, "target"),
         Boolean(flags & NODE.truncated) && html("span", { class: "tag", title: "The graph stops here" }, "…"),
         ...links(graph, id),

@@ -6,6 +6,7 @@ import { addView, setFocus } from "../shell.js";
 /** @typedef {import("../graph.js").Subformula} Subformula */
 /** @typedef {import("../graph.js").Graph} Graph */
 
+const MAX_NODES = 1000;
 const [LEVEL, HALF, GAP] = [40, 12, 14];
 
 /** For evidence that only names a formula at each node: its projection on those. @param {Graph} graph */
@@ -62,7 +63,7 @@ addView({
   title: "Formula",
   slot: "left",
   weight: 5,
-  fits: ({ graph }) => graph.facts.labels.includes("formula"),
+  fits: ({ graph }) => graph.facts.labels.includes("formula") && (graph.facts.formula?.[0] ?? graph.facts.classNames).length <= MAX_NODES,
   mount(body, { graph, answer }, tools) {
     const [formulas, root] = graph.facts.formula ?? [projected(graph), graph.classes[0]];
     const { places, width, height } = arrange(formulas, root);

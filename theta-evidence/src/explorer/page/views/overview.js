@@ -22,9 +22,11 @@ function place(graph, width, height) {
     const size = sizes[graph.depth[id]];
     xs[id] = width / 2 + (graph.depth[id] - levels / 2) * across;
     // Narrow levels are spread out a little, so that they stay legible beside a very wide one.
-    ys[id] = height / 2 + (ranks[id] - (size - 1) / 2) * Math.min(34, down * Math.sqrt((widest - 1 || 1) / (size - 1 || 1)));
+    const spread = (ranks[id] - (size - 1) / 2) * Math.min(34, down * Math.sqrt((widest - 1 || 1) / (size - 1 || 1)));
+    // In a thin tree the main branch, which is last in each level, stays straight.
+    ys[id] = height / 2 + (widest <= 4 ? (ranks[id] - size + (widest + 1) / 2) * Math.min(down, 6 + 2 * across) : spread);
   }
-  return { xs, ys, radius: Math.max(1, Math.min(5, across / 2.6, down / 2.2)) };
+  return { xs, ys, radius: Math.max(1, Math.min(5, across / 2.2, down / 2.2)) };
 }
 
 /** @typedef {ReturnType<typeof place>} Places */
@@ -36,7 +38,7 @@ function drawGraph(pen, graph, { xs, ys, radius }, ink) {
     for (let id = 0; id < graph.size; id++) {
       for (const edge of graph.edgesOf(id).filter((each) => graph.kindOf(id, each) === kind)) {
         const to = graph.targets[edge];
-        const lift = kind === "tree" ? 0 : Math.min(80, 16 + Math.abs(xs[to] - xs[id]) / 3);
+        const lift = kind === "tree" ? 0 : Math.min(110, 16 + Math.abs(xs[to] - xs[id]) / 3);
         pen.moveTo(xs[id], ys[id]);
         pen.quadraticCurveTo((xs[id] + xs[to]) / 2, (ys[id] + ys[to]) / 2 - lift, xs[to], ys[to]);
       }

@@ -1,6 +1,6 @@
 // The transitions from the root to the focus as a message sequence chart, and in grey how the main branch goes on.
 
-import { classes, clipped, colour, counted, html, replace, svg } from "../dom.js";
+import { classes, clipped, colour, counted, html, onOneLine, replace, svg } from "../dom.js";
 import { EDGE, entriesOf, textOf } from "../graph.js";
 import { List } from "../list.js";
 import { addView, setFocus } from "../shell.js";
@@ -30,17 +30,16 @@ function pathTo(graph, end) {
 function messageOf(graph, { from, edge, to }, lifelines) {
   const labels = edge < 0 ? { action: "start" } : graph.edge(from, edge);
   const wait = labels.delay && labels.delay !== "0" ? `wait ${textOf(labels.delay)}; ` : "";
-  const action = labels.action === "step" ? "" : textOf(labels.action);
+  const action = labels.action === "step" ? "" : onOneLine(textOf(labels.action));
   if (graph.facts.processes.length) {
-    const places = entriesOf(labels.moves).map(([name]) => lifelines.indexOf(name));
-    const [first, ...receivers] = places.length ? places : [lifelines.indexOf(textOf(labels.process))];
+    const sender = lifelines.indexOf(textOf(labels.process));
+    const receivers = entriesOf(labels.moves).map(([name]) => lifelines.indexOf(name)).filter((line) => line !== sender);
     const own = receivers.length ? "" : textOf(entriesOf(labels.moves)[0]?.[1]);
     const text = textOf(labels.channel) || own || action || textOf(Object.fromEntries(graph.changes(to, "values")));
-    return { sender: first, receivers, text: wait + text };
+    return { sender, receivers, text: text ? wait + text : labels.delay ? `wait ${textOf(labels.delay)}` : "step" };
   }
-  // The inputs that cause a step of a waveform are those of the node before it.
-  const inputs = textOf(labels.inputs ?? (edge < 0 ? undefined : graph.node(from).inputs));
-  if (inputs) return { sender: 0, receivers: [1], text: [action, inputs].filter(Boolean).join(": ") };
+  const inputs = textOf(labels.inputs ?? graph.node(to).inputs);
+  if (inputs) return { sender: 0, receivers: [1], text: inputs };
   return { sender: lifelines.length - 1, receivers: [], text: wait + (action || "step") };
 }
 

@@ -1,6 +1,6 @@
 // The model's text, with the lines of the focus marked.
 
-import { classes, clipped, html } from "../dom.js";
+import { classes, clipped, html, replace } from "../dom.js";
 import { entriesOf, textOf } from "../graph.js";
 import { List } from "../list.js";
 import { addView, findNext } from "../shell.js";
@@ -26,12 +26,24 @@ function coloured(line) {
 /** @param {Labels} labels */
 const linesOf = (labels) => [labels.line, ...entriesOf(labels.lines).map(([, line]) => line)].filter(Boolean).map(Number);
 
-/** The numbers of the lines in which each word occurs. @param {string[]} lines */
-function concordance(lines) {
+/** For each line, whether it is all comment. @param {string[]} lines */
+function comments(lines) {
+  let closer = "";
+  return lines.map((line) => {
+    const opener = closer ? undefined : /^\s*(\/\*|\(\*\s)/.exec(line)?.[1];
+    if (opener) closer = opener === "/*" ? "*/" : "*)";
+    const isComment = closer ? !line.includes(closer) || line.trimEnd().endsWith(closer) : /^\s*(\/\/|--\s)/.test(line);
+    if (line.includes(closer)) closer = "";
+    return isComment;
+  });
+}
+
+/** The numbers of the lines in which each word occurs. @param {string[]} lines @param {boolean[]} isComment */
+function concordance(lines, isComment) {
   /** @type {Map<string, number[]>} */
   const places = new Map();
   lines.slice(0, MAX_SEARCHED_LINES).forEach((line, index) => {
-    for (const word of line.toLowerCase().match(/[a-z_]\w*/g) ?? []) {
+    for (const word of (isComment[index] ? "" : line).toLowerCase().match(/[a-z_]\w*/g) ?? []) {
       if (!places.get(word)?.push(index + 1)) places.set(word, [index + 1]);
     }
   });
@@ -49,7 +61,8 @@ addView({
     const choice = html("select", { "aria-label": "File", hidden: sources.length < 2 });
     choice.append(...sources.map(({ name }) => html("option", {}, name)));
     const hasLines = graph.facts.labels.includes("column") || graph.facts.labels.includes("lines");
-    const words = hasLines ? [] : texts.map(concordance);
+    const isComment = texts.map(comments);
+    const words = hasLines ? [] : texts.map((lines, file) => concordance(lines, isComment[file]));
     const legend = html("span", { class: "clip" });
     tools.append(legend, choice);
     const fileOf = (/** @type {Labels} */ labels) => (labels.file ? sources.findIndex(({ name }) => name === labels.file) : 0);
@@ -59,7 +72,9 @@ addView({
       const click = () => getSelection()?.isCollapsed && findNext((labels) => fileOf(labels) === file && linesOf(labels).includes(line));
       const looks = classes({ row: true, mono: true, current: current.has(line), related: related.has(line) });
       const number = html("span", { class: "number" }, String(line));
-      return html("div", { class: looks, "data-line": line, click }, number, html("span", {}, ...coloured(texts[file][index])));
+      const text = html("span", { class: isComment[file][index] && "comment" });
+      replace(text, ...(isComment[file][index] ? [clipped(texts[file][index], 400)] : coloured(texts[file][index])));
+      return html("div", { class: looks, "data-line": line, click }, number, text);
     });
     let revealed = "";
     const draw = (/** @type {boolean} */ mayTurn) => {

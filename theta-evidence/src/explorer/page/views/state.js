@@ -56,7 +56,7 @@ addView({
         const isRedundant = name === "location" ? "processes" in node : name === "state" && typeof value === "number";
         if (isRedundant || ELSEWHERE.includes(name) || typeof value === "boolean") continue;
         const title = name === "formula" && graph.facts.formula && answer.verdict !== "holds" ? "Satisfies the negation" : name;
-        parts.push([title, typeof value === "object" ? recordTable(graph, id, name) : fact(textOf(value))]);
+        parts.push([title, typeof value === "object" ? recordTable(graph, id, name) : fact(textOf(value).replaceAll(name === "zone" ? " && " : "\n", "\n"))]);
       }
       const arrival = [entry.delay && entry.delay !== "0" && `wait ${textOf(entry.delay)}`, entry.edges ?? entry.action, entry.inputs];
       const steps = arrival.map((value) => textOf(value || "")).filter((text) => text && text !== "step");
