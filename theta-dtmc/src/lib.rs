@@ -17,6 +17,7 @@ mod prism;
 mod scc;
 mod solve;
 mod space;
+mod support;
 
 use theta_core::Registry;
 

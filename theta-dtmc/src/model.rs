@@ -2,8 +2,8 @@
 
 use theta_core::evidence::{Answer, Labels, Validity, Verdict};
 use theta_core::expr::Rational;
-use theta_core::syntax::Source;
-use theta_core::{Budget, Error, Model, Property, Reason, Result, Run};
+use theta_core::syntax::{Source, Span};
+use theta_core::{Budget, Error, Model, Property, Reason, Result, Run, StateSpace};
 
 use crate::counterexample::{Counterexample, Demand, Task};
 use crate::evidence::{self, Proof, display, export, graph};
@@ -127,6 +127,10 @@ impl Model for ChainModel {
 
     fn convert(&self, format: &str, _: &Run) -> Result<String> {
         export::chain(&self.space, format)
+    }
+
+    fn state_space(&self, propositions: &[(Source, Span)], _: &Run) -> Result<StateSpace<'_>> {
+        crate::support::state_space(&self.space, propositions)
     }
 
     fn witness_endings(&self) -> &'static [&'static str] {

@@ -33,7 +33,13 @@ fn formulas_are_checked_on_the_states_of_any_finite_model() {
         "wait.xta",
         "process P() { clock x; state A { x <= 2 }, B; init A; trans A -> B { guard x > 1; }; } system P;",
     );
+    folder.write(
+        "coin.pm",
+        "dtmc module m h : bool; [] !h -> 0.5 : (h'=true) + 0.5 : true; endmodule label \"heads\" = h;",
+    );
     for (model, formula, status) in [
+        ("coin.pm", "[true*]<true*>heads", 0),
+        ("coin.pm", "mu X. heads || [-]X", 10),
         ("arbiter.aag", "[true*]!{grant0 and grant1}", 0),
         ("arbiter.aag", "[true*]<true*>grant1", 0),
         ("arbiter.aag", "mu X. grant0 || [-]X", 10),

@@ -104,7 +104,7 @@ def test_a_circuit_has_a_waveform_and_a_choice_of_properties(page: Page, tmp_pat
     expect(page.locator("#verdict")).to_have_text("unsafe")
     walk_trace(page)
     expect(view(page, "state", "tr.changed").first).to_have_text("grant1truefalse")
-    expect(view(page, "source", ".related", ).filter(has_text="grant1")).to_be_visible()
+    expect(view(page, "source", ".related").filter(has_text="grant1")).to_be_visible()
     expect(view(page, "waveform", ".signal")).to_have_text(["request0", "request1", "grant0", "grant1"])
     view(page, "waveform", "text.muted").first.click()
     assert focus(page) == 0
@@ -138,7 +138,7 @@ def test_a_plc_trace_shows_its_cycles(page: Page, tmp_path: Path) -> None:
 def test_a_timed_run_has_lifelines_and_its_art_has_covers(page: Page, tmp_path: Path) -> None:
     fischer = ROOT / "benchmarks/timed/fischer.xta"
     (tmp_path / "q.q").write_text("E<> Worker(2).Critical\nA[] not (Worker(1).Critical && Worker(2).Critical)")
-    show(page, tmp_path, fischer, "--property", tmp_path / "q.q")
+    show(page, tmp_path, fischer, "--const", "N=3", "--property", tmp_path / "q.q")
     page.keyboard.press("End")
     walk_trace(page)
     expect(view(page, "path", "> .body > svg text")).to_contain_text(["Worker(1)", "Worker(2)"])

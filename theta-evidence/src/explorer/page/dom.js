@@ -54,7 +54,10 @@ export function replace(element, ...children) {
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 
 /** The class names whose conditions hold. @param {Record<string, unknown>} conditions */
-export const classes = (conditions) => Object.keys(conditions).filter((name) => conditions[name]).join(" ");
+export const classes = (conditions) =>
+  Object.keys(conditions)
+    .filter((name) => conditions[name])
+    .join(" ");
 
 /** @param {string} text @param {number} length */
 export const clipped = (text, length) => (text.length > length ? `${text.slice(0, Math.max(1, length - 1))}…` : text);

@@ -37,7 +37,9 @@ export const entriesOf = (value) => (typeof value === "object" ? Object.entries(
 /** @param {Value | undefined} value @returns {string} */
 export function textOf(value) {
   if (typeof value !== "object") return String(value ?? "");
-  return entriesOf(value).map(([name, part]) => `${name} = ${textOf(part)}`).join(", ");
+  return entriesOf(value)
+    .map(([name, part]) => `${name} = ${textOf(part)}`)
+    .join(", ");
 }
 
 export class Graph {

@@ -86,7 +86,9 @@ export async function ask(name, request) {
 function addPanel(name, title, slot, weight) {
   const [tools, body] = [html("div", { class: "tools" }), html("div", { class: "body" })];
   const heading = html("div", { class: "heading" }, html("h2", {}, title), tools);
-  byId(slot).append(html("section", { id: `view-${name}`, "aria-label": title, style: `flex-grow: ${weight}` }, heading, body));
+  byId(slot).append(
+    html("section", { id: `view-${name}`, "aria-label": title, style: `flex-grow: ${weight}` }, heading, body),
+  );
   return { tools, body };
 }
 
@@ -110,7 +112,9 @@ async function showCase(number, iteration = 0, focus = undefined) {
   Object.assign(shown, { case: number, scene: undefined, painters: [] });
   describeCase(answer);
   if (!graph) {
-    addPanel("answer", "Answer", "centre", 1).body.append(html("pre", {}, answer.explanation || "This answer has no graph."));
+    addPanel("answer", "Answer", "centre", 1).body.append(
+      html("pre", {}, answer.explanation || "This answer has no graph."),
+    );
     return;
   }
   const scene = { graph, answer, sources: shown.index.sources, iteration, sight: { first: 0, end: 0, onChange() {} } };
@@ -120,7 +124,8 @@ async function showCase(number, iteration = 0, focus = undefined) {
   const panels = views.map((view) => addPanel(view.name, view.title, view.slot, view.weight));
   shown.scene = scene;
   shown.painters = views.map((view, index) => view.mount(panels[index].body, scene, panels[index].tools));
-  byId("size").textContent = `${graph.facts.kind}: ${counted(graph.size, "node")}, ${counted(graph.targets.length, "edge")}`;
+  byId("size").textContent =
+    `${graph.facts.kind}: ${counted(graph.size, "node")}, ${counted(graph.targets.length, "edge")}`;
   const target = graph.flags.findIndex((flags) => flags & NODE.target);
   setFocus(focus !== undefined && focus < graph.size ? focus : Math.max(0, target));
 }
@@ -153,7 +158,8 @@ function search(text) {
   const plain = (/** @type {string} */ words) => words.toLowerCase().replaceAll(" ", "");
   const wanted = plain(text);
   const searched = (/** @type {[string, import("./graph.js").Value | undefined]} */ [name, value]) =>
-    !["file", "line", "lines", "column", "subformula"].includes(name) && value !== false &&
+    !["file", "line", "lines", "column", "subformula"].includes(name) &&
+    value !== false &&
     plain(value === true ? name : textOf(value)).includes(wanted);
   return findNext((labels) => Object.entries(labels).some(searched));
 }
@@ -185,7 +191,8 @@ function onKey(event) {
 
 function followAddress() {
   const parts = new URLSearchParams(location.hash.slice(1));
-  const number = (/** @type {string} */ name) => (/^\d+$/.test(parts.get(name) ?? "") ? Number(parts.get(name)) : undefined);
+  const number = (/** @type {string} */ name) =>
+    /^\d+$/.test(parts.get(name) ?? "") ? Number(parts.get(name)) : undefined;
   const wanted = clamp((number("case") ?? shown.index.first + 1) - 1, 0, shown.index.cases.length - 1);
   return showCase(wanted, (number("iteration") ?? 1) - 1, number("node"));
 }
@@ -197,7 +204,10 @@ export async function start() {
   const name = index.sources[0]?.name.split(/[/\\]/).pop() ?? "Recorded run";
   document.title = `${name} · Theta evidence`;
   byId("model").textContent = name;
-  const [choice, box] = [/** @type {HTMLSelectElement} */ (byId("case")), /** @type {HTMLInputElement} */ (byId("search"))];
+  const [choice, box] = [
+    /** @type {HTMLSelectElement} */ (byId("case")),
+    /** @type {HTMLInputElement} */ (byId("search")),
+  ];
   replace(choice, ...index.cases.map((each) => html("option", {}, each.name)));
   choice.disabled = index.cases.length < 2;
   choice.addEventListener("change", () => showCase(choice.selectedIndex).then(() => choice.blur()));

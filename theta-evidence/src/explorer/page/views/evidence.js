@@ -31,13 +31,16 @@ function rails(graph, id, focus, ends) {
   }
   if (above >= 0) {
     const from = x(graph.lane[above]);
-    const d = graph.heir[above] === id ? `M${from} 0V${ROW / 2}` : `M${from} 0Q${from} ${ROW / 2} ${x(lane)} ${ROW / 2}`;
+    const d =
+      graph.heir[above] === id ? `M${from} 0V${ROW / 2}` : `M${from} 0Q${from} ${ROW / 2} ${x(lane)} ${ROW / 2}`;
     line(d, (end) => graph.leadsTo(id, end));
   }
   if (graph.heir[id] >= 0) line(`M${x(lane)} ${ROW / 2}V${ROW}`, onward(id, graph.row[id]));
   const fill = graph.flags[id] & NODE.target ? "var(--bad)" : colour(graph.shade(id));
   const ring = id === focus ? "var(--ink)" : "var(--panel)";
-  picture.append(svg("circle", { cx: x(lane), cy: ROW / 2, r: 6, style: `fill: ${fill}; stroke: ${ring}; stroke-width: 2` }));
+  picture.append(
+    svg("circle", { cx: x(lane), cy: ROW / 2, r: 6, style: `fill: ${fill}; stroke: ${ring}; stroke-width: 2` }),
+  );
   return picture;
 }
 
@@ -52,7 +55,11 @@ function links(graph, id) {
       setFocus(target);
     };
     const title = `${isCover ? "Covered by" : `A ${kind} edge to`} node ${target} ${textOf(graph.edge(id, edge).action)}`;
-    return html("button", { class: `tag ${kind}`, title, click }, `${isCover ? "⊑" : kind === "back" ? "↺" : "↗"} ${target}`);
+    return html(
+      "button",
+      { class: `tag ${kind}`, title, click },
+      `${isCover ? "⊑" : kind === "back" ? "↺" : "↗"} ${target}`,
+    );
   };
   const more = others.length > MAX_LINKS && html("span", { class: "tag" }, `+${others.length - MAX_LINKS}`);
   return [...others.slice(0, MAX_LINKS).map(link), more];
@@ -62,10 +69,15 @@ function links(graph, id) {
 function caption({ graph, answer }, id) {
   const [node, formula] = [graph.node(id), graph.facts.formula?.[0][graph.classes[id]]];
   if (formula) return [`s${textOf(node.state)} ${answer.verdict === "holds" ? "⊨" : "⊭"} ${formula.asked[0]}`, ""];
-  const changes = textOf(Object.fromEntries(["processes", "values", "inputs"].flatMap((name) => graph.changes(id, name).slice(0, 12))));
+  const changes = textOf(
+    Object.fromEntries(["processes", "values", "inputs"].flatMap((name) => graph.changes(id, name).slice(0, 12))),
+  );
   const known = node.formula ?? node.invariant ?? (typeof node.state === "string" ? node.state : undefined);
   if (known !== undefined) return [textOf(node.location), [textOf(known), changes].filter(Boolean).join("; ")];
-  return [node.step === undefined ? "" : `step ${textOf(node.step)}`, changes || (graph.parent[id] < 0 ? textOf(node.location) : "")];
+  return [
+    node.step === undefined ? "" : `step ${textOf(node.step)}`,
+    changes || (graph.parent[id] < 0 ? textOf(node.location) : ""),
+  ];
 }
 
 addView({

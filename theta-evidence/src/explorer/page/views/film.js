@@ -15,32 +15,72 @@ addView({
     const [{ paths, lemmas, precision, pruned }, count] = [answer.iterations[iteration], answer.iterations.length];
     const known = new Set(answer.iterations[iteration - 1]?.precision);
     const turn = (/** @type {string} */ text, /** @type {string} */ title, /** @type {number} */ to) =>
-      html("button", { title, "aria-label": title, disabled: to < 0 || to >= count, click: () => showIteration(to) }, text);
-    const slider = html("input", { type: "range", min: 0, max: count - 1, value: iteration, "aria-label": "Iteration" });
+      html(
+        "button",
+        { title, "aria-label": title, disabled: to < 0 || to >= count, click: () => showIteration(to) },
+        text,
+      );
+    const slider = html("input", {
+      type: "range",
+      min: 0,
+      max: count - 1,
+      value: iteration,
+      "aria-label": "Iteration",
+    });
     slider.addEventListener("change", () => showIteration(slider.valueAsNumber));
-    const chip = (/** @type {number} */ id) => html("button", { class: "tag", "data-node": id, click: () => setFocus(id) }, String(id));
+    const chip = (/** @type {number} */ id) =>
+      html("button", { class: "tag", "data-node": id, click: () => setFocus(id) }, String(id));
     const chips = (/** @type {number[]} */ ids, /** @type {string} */ between) =>
-      html("div", { class: "muted" }, ...ids.slice(0, MAX_ITEMS).flatMap((id, index) => [index > 0 && between, chip(id)]), ids.length > MAX_ITEMS && " …");
-    const fact = (/** @type {string} */ text, /** @type {boolean} */ fresh, /** @type {Node | undefined} */ before = undefined) =>
-      html("div", { class: classes({ fact: true, mono: true, fresh }) }, before, before && " ", clipped(text, 2000));
+      html(
+        "div",
+        { class: "muted" },
+        ...ids.slice(0, MAX_ITEMS).flatMap((id, index) => [index > 0 && between, chip(id)]),
+        ids.length > MAX_ITEMS && " …",
+      );
+    const fact = (
+      /** @type {string} */ text,
+      /** @type {boolean} */ fresh,
+      /** @type {Node | undefined} */ before = undefined,
+    ) => html("div", { class: classes({ fact: true, mono: true, fresh }) }, before, before && " ", clipped(text, 2000));
     const fresh = precision.filter((item) => !known.has(item));
     const isRefined = lemmas.length + pruned.length > 0;
-    const finding = paths.length ? (isRefined ? "Spurious path" : "Counterexample, not refuted") : "No path to the target";
+    const finding = paths.length
+      ? isRefined
+        ? "Spurious path"
+        : "Counterexample, not refuted"
+      : "No path to the target";
     /** @type {[string, import("../dom.js").Child[]][]} */
     const phases = [
       ["Abstraction", [`The tree has ${counted(graph.size, "node")}.`]],
-      [finding, paths.length ? paths.slice(0, MAX_ITEMS).map((path) => chips(path, " → ")) : ["Nothing is left to refine."]],
+      [
+        finding,
+        paths.length ? paths.slice(0, MAX_ITEMS).map((path) => chips(path, " → ")) : ["Nothing is left to refine."],
+      ],
       ["Interpolants", lemmas.slice(0, MAX_ITEMS).map(([id, lemma]) => fact(lemma, false, chip(id)))],
       [
         `Precision: ${fresh.length} new of ${precision.length}`,
-        [...fresh, ...precision.filter((item) => known.has(item))].slice(0, MAX_ITEMS).map((item) => fact(item, !known.has(item))),
+        [...fresh, ...precision.filter((item) => known.has(item))]
+          .slice(0, MAX_ITEMS)
+          .map((item) => fact(item, !known.has(item))),
       ],
       [`Pruned: ${counted(pruned.length, "node")}`, pruned.length ? [chips(pruned, " ")] : []],
     ];
     body.classList.add("padded");
-    body.append(html("div", { class: "stepper" }, turn("←", "Previous iteration", iteration - 1), slider, turn("→", "Next iteration", iteration + 1)));
-    for (const [title, children] of phases) if (children.length) body.append(html("h3", {}, title), html("div", {}, ...children));
-    tools.append(html("span", {}, html("kbd", {}, "["), html("kbd", {}, "]")), `iteration ${iteration + 1} of ${count}`);
+    body.append(
+      html(
+        "div",
+        { class: "stepper" },
+        turn("←", "Previous iteration", iteration - 1),
+        slider,
+        turn("→", "Next iteration", iteration + 1),
+      ),
+    );
+    for (const [title, children] of phases)
+      if (children.length) body.append(html("h3", {}, title), html("div", {}, ...children));
+    tools.append(
+      html("span", {}, html("kbd", {}, "["), html("kbd", {}, "]")),
+      `iteration ${iteration + 1} of ${count}`,
+    );
     return (id) => {
       for (const each of body.querySelectorAll("[data-node]")) {
         each.setAttribute("aria-pressed", String(each.getAttribute("data-node") === String(id)));

@@ -63,13 +63,15 @@ addView({
   title: "Formula",
   slot: "left",
   weight: 5,
-  fits: ({ graph }) => graph.facts.labels.includes("formula") && (graph.facts.formula?.[0] ?? graph.facts.classNames).length <= MAX_NODES,
+  fits: ({ graph }) =>
+    graph.facts.labels.includes("formula") && (graph.facts.formula?.[0] ?? graph.facts.classNames).length <= MAX_NODES,
   mount(body, { graph, answer }, tools) {
     const [formulas, root] = graph.facts.formula ?? [projected(graph), graph.classes[0]];
     const { places, width, height } = arrange(formulas, root);
     const isRefuted = Boolean(graph.facts.formula) && answer.verdict !== "holds";
     const picture = svg("svg", { viewBox: `0 0 ${width} ${height}` });
-    const shade = (/** @type {number} */ id) => colour(graph.facts.formula ? graph.shadeOfScope(formulas[id].scope) : id);
+    const shade = (/** @type {number} */ id) =>
+      colour(graph.facts.formula ? graph.shadeOfScope(formulas[id].scope) : id);
     for (const [id, from] of places) {
       for (const next of formulas[id].next) {
         const to = places.get(next) ?? from;
@@ -79,7 +81,9 @@ addView({
         const back = `M${start} ${from.y}C${bulge} ${from.y} ${bulge} ${to.y} ${end} ${to.y}m${side * 7} -4l${-side * 7} 4l${side * 7} 4`;
         const isDown = to.y > from.y;
         const d = isDown ? `M${from.x} ${from.y}C${from.x} ${to.y - 14} ${to.x} ${from.y + 14} ${to.x} ${to.y}` : back;
-        picture.append(svg("path", { d, class: isDown ? "rail" : "rail dashed", style: !isDown && `stroke: ${shade(next)}` }));
+        picture.append(
+          svg("path", { d, class: isDown ? "rail" : "rail dashed", style: !isDown && `stroke: ${shade(next)}` }),
+        );
       }
     }
     let focus = 0;
@@ -89,7 +93,13 @@ addView({
       const looks = classes({ refuted: isRefuted, vacuous: !isUsed });
       return svg(
         "g",
-        { class: looks, transform: `translate(${x} ${y})`, style: `--scope: ${shade(id)}`, "data-subformula": id, click },
+        {
+          class: looks,
+          transform: `translate(${x} ${y})`,
+          style: `--scope: ${shade(id)}`,
+          "data-subformula": id,
+          click,
+        },
         svg("title", {}, isUsed ? asked[0] : `${asked[0]} (vacuous)`),
         shape(asked[1], half),
         svg("text", { y: 4, "text-anchor": "middle", class: !isUsed && "muted" }, label),
@@ -98,7 +108,11 @@ addView({
     picture.append(...nodes);
     body.append(picture);
     if (graph.facts.formula) {
-      const truth = html("span", { style: `color: var(${isRefuted ? "--bad" : "--accent"})` }, isRefuted ? "▢ false" : "▢ true");
+      const truth = html(
+        "span",
+        { style: `color: var(${isRefuted ? "--bad" : "--accent"})` },
+        isRefuted ? "▢ false" : "▢ true",
+      );
       tools.append(truth, "⬚ vacuous", html("span", {}, "fill: fixpoint"));
     }
     return (id) => {

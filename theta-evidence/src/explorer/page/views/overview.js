@@ -24,7 +24,8 @@ function place(graph, width, height) {
     // Narrow levels are spread out a little, so that they stay legible beside a very wide one.
     const spread = (ranks[id] - (size - 1) / 2) * Math.min(34, down * Math.sqrt((widest - 1 || 1) / (size - 1 || 1)));
     // In a thin tree the main branch, which is last in each level, stays straight.
-    ys[id] = height / 2 + (widest <= 4 ? (ranks[id] - size + (widest + 1) / 2) * Math.min(down, 6 + 2 * across) : spread);
+    ys[id] =
+      height / 2 + (widest <= 4 ? (ranks[id] - size + (widest + 1) / 2) * Math.min(down, 6 + 2 * across) : spread);
   }
   return { xs, ys, radius: Math.max(1, Math.min(5, across / 2.2, down / 2.2)) };
 }
@@ -33,7 +34,11 @@ function place(graph, width, height) {
 
 /** @param {CanvasRenderingContext2D} pen @param {Graph} graph @param {Places} places @param {(css: string) => string} ink */
 function drawGraph(pen, graph, { xs, ys, radius }, ink) {
-  for (const kind of graph.size > MAX_WITH_EDGES ? [] : graph.size > MAX_WITH_ALL_EDGES ? ["tree"] : ["cross", "back", "tree"]) {
+  for (const kind of graph.size > MAX_WITH_EDGES
+    ? []
+    : graph.size > MAX_WITH_ALL_EDGES
+      ? ["tree"]
+      : ["cross", "back", "tree"]) {
     pen.beginPath();
     for (let id = 0; id < graph.size; id++) {
       for (const edge of graph.edgesOf(id).filter((each) => graph.kindOf(id, each) === kind)) {
@@ -96,7 +101,9 @@ addView({
         drawGraph(clear(whole), graph, places, ink);
       }
       const [{ xs, ys, radius }, pen, ids] = [places, clear(marks), [...graph.order.subarray(sight.first, sight.end)]];
-      const [[left, right], [top, bottom]] = [xs, ys].map((all) => [Math.min, Math.max].map((pick) => pick(...ids.map((id) => all[id]))));
+      const [[left, right], [top, bottom]] = [xs, ys].map((all) =>
+        [Math.min, Math.max].map((pick) => pick(...ids.map((id) => all[id]))),
+      );
       pen.strokeStyle = pen.fillStyle = ink("var(--accent)");
       pen.roundRect(left - 10, top - 10, right - left + 20, bottom - top + 20, 6);
       pen.globalAlpha = 0.08;

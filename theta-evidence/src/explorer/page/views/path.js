@@ -16,7 +16,8 @@ function pathTo(graph, end) {
   /** @type {Step[]} */
   const steps = [];
   const back = graph.edgesOf(end).find((edge) => graph.kindOf(end, edge) === "back");
-  if (back !== undefined && !(graph.edgeFlags[back] & EDGE.silent)) steps.push({ from: end, edge: back, to: graph.targets[back] });
+  if (back !== undefined && !(graph.edgeFlags[back] & EDGE.silent))
+    steps.push({ from: end, edge: back, to: graph.targets[back] });
   const closes = steps.length;
   for (let id = end; id >= 0; id = graph.parent[id]) {
     const edge = graph.parentEdge[id];
@@ -33,7 +34,9 @@ function messageOf(graph, { from, edge, to }, lifelines) {
   const action = labels.action === "step" ? "" : onOneLine(textOf(labels.action));
   if (graph.facts.processes.length) {
     const sender = lifelines.indexOf(textOf(labels.process));
-    const receivers = entriesOf(labels.moves).map(([name]) => lifelines.indexOf(name)).filter((line) => line !== sender);
+    const receivers = entriesOf(labels.moves)
+      .map(([name]) => lifelines.indexOf(name))
+      .filter((line) => line !== sender);
     const own = receivers.length ? "" : textOf(entriesOf(labels.moves)[0]?.[1]);
     const text = textOf(labels.channel) || own || action || textOf(Object.fromEntries(graph.changes(to, "values")));
     return { sender, receivers, text: text ? wait + text : labels.delay ? `wait ${textOf(labels.delay)}` : "step" };
@@ -59,11 +62,15 @@ addView({
       const step = path.steps[index];
       const { sender, receivers, text } = messageOf(graph, step, lifelines);
       const picture = svg("svg", { width, height: ROW }, svg("title", {}, clipped(text, 2000)));
-      picture.append(svg("path", { class: "lifeline", d: lifelines.map((_, line) => `M${x(line)} 0V${ROW}`).join("") }));
+      picture.append(
+        svg("path", { class: "lifeline", d: lifelines.map((_, line) => `M${x(line)} 0V${ROW}`).join("") }),
+      );
       const y = receivers.length ? ROW - 9 : ROW / 2;
       for (const receiver of receivers) {
         const back = receiver < sender ? 7 : -7;
-        picture.append(svg("path", { class: "message", d: `M${x(sender)} ${y}H${x(receiver)}m${back} -4l${-back} 4l${back} 4` }));
+        picture.append(
+          svg("path", { class: "message", d: `M${x(sender)} ${y}H${x(receiver)}m${back} -4l${-back} 4l${back} 4` }),
+        );
       }
       if (sender >= 0) picture.append(svg("circle", { cx: x(sender), cy: y, r: 4, style: `fill: ${colour(sender)}` }));
       const isRight = receivers.length > 0 || sender < 0 || x(sender) <= width / 2;
@@ -88,14 +95,29 @@ addView({
       width = Math.max(body.clientWidth - 12, lifelines.length * 64);
       head.setAttribute("width", String(width));
       const room = lifelines.length === 1 ? 64 : width / lifelines.length - 4;
-      replace(head, ...lifelines.flatMap((name, line) => {
-        const text = clipped(name, Math.floor(room / SMALL_LETTER));
-        const half = Math.min(room, text.length * SMALL_LETTER + 14) / 2;
-        return [
-          svg("rect", { x: x(line) - half, y: 6, width: 2 * half, height: 22, rx: 6, style: `fill: ${colour(line)}; opacity: 0.25` }),
-          svg("text", { x: x(line), y: 21, "text-anchor": "middle", style: "font-size: 11px" }, svg("title", {}, name), text),
-        ];
-      }));
+      replace(
+        head,
+        ...lifelines.flatMap((name, line) => {
+          const text = clipped(name, Math.floor(room / SMALL_LETTER));
+          const half = Math.min(room, text.length * SMALL_LETTER + 14) / 2;
+          return [
+            svg("rect", {
+              x: x(line) - half,
+              y: 6,
+              width: 2 * half,
+              height: 22,
+              rx: 6,
+              style: `fill: ${colour(line)}; opacity: 0.25`,
+            }),
+            svg(
+              "text",
+              { x: x(line), y: 21, "text-anchor": "middle", style: "font-size: 11px" },
+              svg("title", {}, name),
+              text,
+            ),
+          ];
+        }),
+      );
       list.show(path.steps.length, id === revealed ? -1 : current);
       revealed = id;
       const loop = path.loopDepth < Infinity && html("span", { style: "color: var(--warm)" }, "▌repeats for ever");

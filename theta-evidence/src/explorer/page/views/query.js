@@ -32,7 +32,11 @@ addView({
         /** @type {Reply} */
         const reply = await ask("query", text.value);
         if (typeof reply === "string") replace(result, html("pre", {}, reply));
-        else replace(result, ...["node", "edge"].flatMap((noun, index) => resultTable(reply.tables[index], noun, reply.sizes[index])));
+        else
+          replace(
+            result,
+            ...["node", "edge"].flatMap((noun, index) => resultTable(reply.tables[index], noun, reply.sizes[index])),
+          );
       } catch (error) {
         replace(result, html("pre", { class: "error" }, error instanceof Error ? error.message : String(error)));
       }

@@ -12,7 +12,10 @@ const KEYWORDS = [
   "var(?:_\\w+)?|int|bool|void|char|unsigned|const|clock|chan|typedef|struct|process|state|init|trans|guard|sync|assign",
   "system|loc|assume|havoc|next|define|and|or|not",
 ].join("|");
-const TOKEN = new RegExp(`(//.*|--\\s.*|/\\*.*?\\*/|\\(\\*\\s.*?\\*\\))|\\b(${KEYWORDS})\\b|\\b(\\d+|true|false)\\b`, "gi");
+const TOKEN = new RegExp(
+  `(//.*|--\\s.*|/\\*.*?\\*/|\\(\\*\\s.*?\\*\\))|\\b(${KEYWORDS})\\b|\\b(\\d+|true|false)\\b`,
+  "gi",
+);
 /** Longer texts are not searched for the names of variables. */
 const MAX_SEARCHED_LINES = 20_000;
 
@@ -24,7 +27,8 @@ function coloured(line) {
 }
 
 /** @param {Labels} labels */
-const linesOf = (labels) => [labels.line, ...entriesOf(labels.lines).map(([, line]) => line)].filter(Boolean).map(Number);
+const linesOf = (labels) =>
+  [labels.line, ...entriesOf(labels.lines).map(([, line]) => line)].filter(Boolean).map(Number);
 
 /** For each line, whether it is all comment. @param {string[]} lines */
 function comments(lines) {
@@ -65,11 +69,13 @@ addView({
     const words = hasLines ? [] : texts.map((lines, file) => concordance(lines, isComment[file]));
     const legend = html("span", { class: "clip" });
     tools.append(legend, choice);
-    const fileOf = (/** @type {Labels} */ labels) => (labels.file ? sources.findIndex(({ name }) => name === labels.file) : 0);
+    const fileOf = (/** @type {Labels} */ labels) =>
+      labels.file ? sources.findIndex(({ name }) => name === labels.file) : 0;
     let [current, related, focus] = [new Set(), new Set(), 0];
     const list = new List(body, 20, (index) => {
       const [line, file] = [index + 1, choice.selectedIndex];
-      const click = () => getSelection()?.isCollapsed && findNext((labels) => fileOf(labels) === file && linesOf(labels).includes(line));
+      const click = () =>
+        getSelection()?.isCollapsed && findNext((labels) => fileOf(labels) === file && linesOf(labels).includes(line));
       const looks = classes({ row: true, mono: true, current: current.has(line), related: related.has(line) });
       const number = html("span", { class: "number" }, String(line));
       const text = html("span", { class: isComment[file][index] && "comment" });
@@ -81,12 +87,23 @@ addView({
       const [node, entry] = [graph.node(focus), graph.entry(graph.arrival(focus))];
       const [main, ...others] = [entry, node].filter((labels) => linesOf(labels).length && fileOf(labels) >= 0);
       if (main && mayTurn) choice.selectedIndex = fileOf(main);
-      const here = (/** @type {Labels | undefined} */ labels) => (labels && fileOf(labels) === choice.selectedIndex ? linesOf(labels) : []);
+      const here = (/** @type {Labels | undefined} */ labels) =>
+        labels && fileOf(labels) === choice.selectedIndex ? linesOf(labels) : [];
       const changed = ["values", "inputs"].flatMap((name) => graph.changes(focus, name));
-      const word = (/** @type {string} */ name) => textOf(name.toLowerCase().match(/[a-z_]\w*/g)?.pop());
+      const word = (/** @type {string} */ name) =>
+        textOf(
+          name
+            .toLowerCase()
+            .match(/[a-z_]\w*/g)
+            ?.pop(),
+        );
       const mentions = changed.flatMap(([name]) => words[choice.selectedIndex]?.get(word(name)) ?? []);
       [current, related] = [new Set(here(main)), new Set([...others.flatMap(here), ...mentions])];
-      legend.textContent = mentions.length ? "blue: names a variable that changed" : related.size ? "blue: what can happen next" : "";
+      legend.textContent = mentions.length
+        ? "blue: names a variable that changed"
+        : related.size
+          ? "blue: what can happen next"
+          : "";
       const wanted = [...current, ...related][0] ?? 0;
       list.show(texts[choice.selectedIndex].length, revealed === `${focus} ${wanted}` ? -1 : wanted - 1);
       revealed = `${focus} ${wanted}`;

@@ -21,7 +21,12 @@ function recordTable(graph, id, name) {
   if (keys.length > 10) keys.sort((one, other) => Number(hasChanged(other)) - Number(hasChanged(one)));
   const row = (/** @type {string} */ key) => {
     const before = hasChanged(key) && old?.has(key) && html("del", {}, textOf(old.get(key)));
-    return html("tr", { class: hasChanged(key) && "changed" }, html("th", {}, key), html("td", {}, textOf(now.get(key)), before));
+    return html(
+      "tr",
+      { class: hasChanged(key) && "changed" },
+      html("th", {}, key),
+      html("td", {}, textOf(now.get(key)), before),
+    );
   };
   const more = keys.length > MAX_ROWS && html("tr", {}, html("th", {}, `${keys.length - MAX_ROWS} more`));
   return keys.length > 0 && html("table", {}, ...keys.slice(0, MAX_ROWS).map(row), more);
@@ -34,7 +39,11 @@ function successors(graph, id) {
     const formula = graph.facts.formula?.[0][graph.classes[target]].asked[0];
     const cover = graph.edgeFlags[edge] & EDGE.covers ? (graph.facts.isLinear ? "loop" : "covered") : undefined;
     const text = [textOf(labels.process), textOf(labels.action ?? cover ?? formula)].filter(Boolean).join(": ");
-    return html("button", { class: "choice clip", click: () => setFocus(target) }, `→ ${target}  ${clipped(text, 200)}`);
+    return html(
+      "button",
+      { class: "choice clip", click: () => setFocus(target) },
+      `→ ${target}  ${clipped(text, 200)}`,
+    );
   };
   return graph.edgesOf(id).slice(0, MAX_ROWS).map(choice);
 }
@@ -55,10 +64,20 @@ addView({
       for (const [name, value] of Object.entries(node)) {
         const isRedundant = name === "location" ? "processes" in node : name === "state" && typeof value === "number";
         if (isRedundant || ELSEWHERE.includes(name) || typeof value === "boolean") continue;
-        const title = name === "formula" && graph.facts.formula && answer.verdict !== "holds" ? "Satisfies the negation" : name;
-        parts.push([title, typeof value === "object" ? recordTable(graph, id, name) : fact(textOf(value).replaceAll(name === "zone" ? " && " : "\n", "\n"))]);
+        const title =
+          name === "formula" && graph.facts.formula && answer.verdict !== "holds" ? "Satisfies the negation" : name;
+        parts.push([
+          title,
+          typeof value === "object"
+            ? recordTable(graph, id, name)
+            : fact(textOf(value).replaceAll(name === "zone" ? " && " : "\n", "\n")),
+        ]);
       }
-      const arrival = [entry.delay && entry.delay !== "0" && `wait ${textOf(entry.delay)}`, entry.edges ?? entry.action, entry.inputs];
+      const arrival = [
+        entry.delay && entry.delay !== "0" && `wait ${textOf(entry.delay)}`,
+        entry.edges ?? entry.action,
+        entry.inputs,
+      ];
       const steps = arrival.map((value) => textOf(value || "")).filter((text) => text && text !== "step");
       parts.push(["Reached by", ...steps.map(fact)], ["Next", ...successors(graph, id)]);
       const filledParts = parts.filter(([, ...children]) => children.some(Boolean));

@@ -19,7 +19,8 @@ function signalsOf(graph, first, count) {
     const signals = new Map();
     for (let id = first; id < first + count; id++) {
       const edge = graph.starts[id] < graph.starts[id + 1] ? graph.edge(id, graph.starts[id]) : {};
-      for (const [name, value] of [...entriesOf(graph.node(id)[record]), ...entriesOf(edge[record])]) now.set(name, value);
+      for (const [name, value] of [...entriesOf(graph.node(id)[record]), ...entriesOf(edge[record])])
+        now.set(name, value);
       for (const [name, value] of now) {
         const signal = signals.get(name) ?? { name, isInput: record === "inputs", values: Array(count).fill("") };
         signals.set(name, signal);
@@ -44,7 +45,10 @@ function wave(values, step) {
     const [left, right] = [start * step, (starts[index + 1] ?? values.length) * step];
     const d = `M${left} ${ROW / 2}L${left + 4} 3H${right - 4}L${right} ${ROW / 2}L${right - 4} ${ROW - 3}H${left + 4}Z`;
     const text = clipped(values[start], Math.floor((right - left - 10) / LETTER));
-    return [svg("path", { class: "wave", d }), svg("text", { x: left + 8, y: ROW / 2 + 4 }, svg("title", {}, values[start]), text)];
+    return [
+      svg("path", { class: "wave", d }),
+      svg("text", { x: left + 8, y: ROW / 2 + 4 }, svg("title", {}, values[start]), text),
+    ];
   });
 }
 
@@ -54,13 +58,17 @@ addView({
   slot: "bottom",
   weight: 1,
   // The steps of a program are statements, which have columns. Those of a circuit or a controller are cycles.
-  fits: ({ graph }) => graph.facts.isLinear && graph.facts.labels.includes("values") && !graph.facts.labels.includes("column"),
+  fits: ({ graph }) =>
+    graph.facts.isLinear && graph.facts.labels.includes("values") && !graph.facts.labels.includes("column"),
   mount(body, { graph }, tools) {
-    const ruler = body.appendChild(svg("svg", { height: 30, style: `display: block; margin-left: ${NAMES}px; cursor: pointer` }));
+    const ruler = body.appendChild(
+      svg("svg", { height: 30, style: `display: block; margin-left: ${NAMES}px; cursor: pointer` }),
+    );
     let [first, count, step, focus] = [0, 0, 0, 0];
     /** @type {Signal[]} */
     let signals = [];
-    const cursor = (/** @type {number} */ height) => svg("rect", { class: "cursor", x: (focus - first) * step, width: step, height });
+    const cursor = (/** @type {number} */ height) =>
+      svg("rect", { class: "cursor", x: (focus - first) * step, width: step, height });
     const list = new List(body, ROW, (index) => {
       const { name, isInput, values } = signals[index];
       const picture = svg("svg", { width: count * step, height: ROW }, cursor(ROW), ...wave(values, step));
@@ -71,7 +79,10 @@ addView({
       const index = Math.floor((clientX - ruler.getBoundingClientRect().left) / step);
       if (index >= 0 && index < count) setFocus(first + index);
     });
-    tools.append(html("span", { style: "color: var(--c0)" }, "━ input"), html("span", { style: "color: var(--c2)" }, "━ state"));
+    tools.append(
+      html("span", { style: "color: var(--c0)" }, "━ input"),
+      html("span", { style: "color: var(--c2)" }, "━ state"),
+    );
     return (id) => {
       const room = body.clientWidth - NAMES - 16;
       [focus, count] = [id, clamp(Math.floor(room / MIN_STEP), 1, graph.size)];
@@ -81,7 +92,12 @@ addView({
       signals = signalsOf(graph, first, count);
       ruler.setAttribute("width", String(count * step));
       const tick = (/** @type {unknown} */ _, /** @type {number} */ index) => {
-        const looks = { x: (index + 0.5) * step, y: 20, "text-anchor": "middle", class: first + index === id ? "current" : "muted" };
+        const looks = {
+          x: (index + 0.5) * step,
+          y: 20,
+          "text-anchor": "middle",
+          class: first + index === id ? "current" : "muted",
+        };
         return svg("text", looks, String(first + index));
       };
       replace(ruler, cursor(30), ...Array.from({ length: count }, tick));
