@@ -1,14 +1,16 @@
 //! The portfolio's schedule: which configurations `--engine auto` runs for which models.
 
 use std::path::Path;
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use serde::Deserialize;
 use theta_core::syntax::Source;
-use theta_core::{Config, Registry, Result};
+use theta_core::{Config, Error, Registry, Result};
 use toml::{Spanned, Value};
 
 use crate::options::{SCHEDULE, VERSION, from_table, parse_toml};
+use crate::supervisor::Slot;
 
 const BUILT_IN: &str = include_str!("schedule.toml");
 
@@ -28,6 +30,8 @@ struct Entry {
     #[serde(default)]
     unless: Vec<String>,
     share: Option<std::num::NonZeroU32>,
+    #[serde(default)]
+    after: f64,
     options: IndexMap<Spanned<String>, Value>,
 }
 
@@ -35,8 +39,7 @@ struct Entry {
 #[derive(Clone)]
 pub struct Member {
     pub options: Config,
-    /// Its part of the processor time, relative to the others'.
-    pub share: u32,
+    pub slot: Slot,
     when: Vec<String>,
     unless: Vec<String>,
 }
@@ -57,10 +60,14 @@ impl Schedule {
         if *file.version.get_ref() != VERSION {
             return Err(source.error(file.version.span(), format!("only version {VERSION} can be read")));
         }
-        let member = |Entry { when, unless, share, options }| {
+        let member = |Entry { when, unless, share, after, options }| {
             Ok(Member {
                 options: from_table(options, &source, registry)?,
-                share: share.map_or(1, u32::from),
+                slot: Slot {
+                    share: share.map_or(1, u32::from),
+                    after: Duration::try_from_secs_f64(after)
+                        .map_err(|_| Error::usage(format!("{}: `after` takes a number of seconds", source.name())))?,
+                },
                 when,
                 unless,
             })

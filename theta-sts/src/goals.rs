@@ -3,11 +3,14 @@
 use std::sync::OnceLock;
 
 use theta_core::automaton::Automaton;
+use theta_core::evidence::Answer;
 use theta_core::expr::Expr;
+use theta_core::first_order::Decision;
 use theta_core::syntax::suggestion;
 use theta_core::{Error, Property, Result, Run, Setting};
 
 use crate::system::System;
+use crate::temporal::Question;
 
 /// Every input of a circuit is free already, so the option can only say how many to expect.
 pub(crate) const INPUTS: Setting = Setting::text(
@@ -17,28 +20,41 @@ pub(crate) const INPUTS: Setting = Setting::text(
 )
 .of_model();
 
+/// What must not happen.
+pub(crate) enum Failure {
+    Bad(Expr),
+    /// A run on which each of these holds infinitely often, as does each of [`Goals::fairness`].
+    Justice(Vec<Expr>),
+}
+
 struct Goal {
     name: String,
     symbol: Option<String>,
-    /// The bad states, or `None` for a justice property.
-    bad: Option<Expr>,
+    failure: Failure,
     automaton: OnceLock<Automaton>,
+    question: OnceLock<Question>,
 }
 
 #[derive(Default)]
 pub(crate) struct Goals {
     all: Vec<Goal>,
+    pub fairness: Vec<Expr>,
     /// How many justice and how many safety properties were added.
     counts: [usize; 2],
 }
 
 impl Goals {
-    /// Adds bad states or, for `None`, a justice property.
-    pub fn add(&mut self, bad: Option<Expr>, symbol: Option<&str>) {
-        let kind = usize::from(bad.is_some());
+    pub fn add(&mut self, failure: Failure, symbol: Option<&str>) {
+        let kind = usize::from(matches!(failure, Failure::Bad(_)));
         let name = format!("{}{}", ['j', 'b'][kind], self.counts[kind]);
         self.counts[kind] += 1;
-        self.all.push(Goal { name, symbol: symbol.map(String::from), bad, automaton: OnceLock::new() });
+        self.all.push(Goal {
+            name,
+            symbol: symbol.map(String::from),
+            failure,
+            automaton: OnceLock::new(),
+            question: OnceLock::new(),
+        });
     }
 
     /// The goals that the run's options ask about.
@@ -67,19 +83,45 @@ impl Goals {
     pub fn properties(&self) -> Vec<Property> {
         self.all
             .iter()
-            .map(|goal| if goal.bad.is_some() { Property::safety(&goal.name) } else { Property::other(&goal.name) })
+            .map(|goal| {
+                if let Failure::Bad(_) = goal.failure {
+                    Property::safety(&goal.name)
+                } else {
+                    Property::other(&goal.name)
+                }
+            })
             .collect()
     }
 
-    pub fn bad(&self, index: usize) -> Expr {
-        self.all[index].bad.unwrap_or(Expr::bool(true))
+    pub fn bad(&self, index: usize) -> Option<Expr> {
+        if let Failure::Bad(bad) = self.all[index].failure { Some(bad) } else { None }
+    }
+
+    pub fn question(&self, index: usize, system: &System) -> &Question {
+        self.all[index].question.get_or_init(|| match &self.all[index].failure {
+            Failure::Bad(bad) => Question::of_bad_frames(system, *bad),
+            Failure::Justice(own) => Question::of_justice(system, [&own[..], &self.fairness].concat()),
+        })
     }
 
     pub fn automaton(&self, index: usize, system: &System) -> &Automaton {
-        self.all[index].automaton.get_or_init(|| system.automaton(self.bad(index)))
+        match self.bad(index) {
+            Some(bad) => self.all[index].automaton.get_or_init(|| system.automaton(bad)),
+            None => self.question(index, system).automaton(),
+        }
     }
 
-    pub fn check_supported(&self, index: usize) -> Result<()> {
-        self.all[index].bad.map(drop).ok_or_else(|| Error::incomplete("justice properties are not supported"))
+    pub fn describe(
+        &self,
+        index: usize,
+        system: &System,
+        decision: &Decision,
+        answer: &mut Answer,
+        run: &Run,
+    ) -> Result<()> {
+        match self.bad(index) {
+            Some(_) => system.describe(self.automaton(index, system), decision, answer, run),
+            None => self.question(index, system).describe(decision, answer, run),
+        }
     }
 }

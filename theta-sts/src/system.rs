@@ -51,6 +51,14 @@ impl System {
         unfold(&self.automaton(Expr::bool(false)), |_| true, propositions, run)
     }
 
+    /// The states that `start` leaves. Its assignments are of constants, and come before its assumptions.
+    pub fn first_states(&self) -> Expr {
+        Expr::all(self.start.iter().map(|statement| match statement {
+            Statement::Assume(formula) => *formula,
+            _ => Expr::all(statement.assignments().filter_map(|(var, value)| Some(var.expr().equals(value?)))),
+        }))
+    }
+
     /// The state and the inputs of each frame of a counterexample.
     pub fn frames(&self, trace: &Trace) -> Vec<Valuation> {
         let (mut frames, mut state) = (Vec::new(), None::<Valuation>);

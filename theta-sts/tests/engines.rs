@@ -14,7 +14,7 @@ fn run(engine: &str) -> Run {
 
 #[test]
 fn complete_engines_decide_every_model() {
-    for engine in ["ic3", "pdr", "ic3ia", "imc", "loc", "impact"] {
+    for engine in ["ic3", "pdr", "ic3ia", "imc", "loc", "impact", "bdd"] {
         for (index, (option, value)) in
             [("encoding", "abe"), ("encoding", "lbe"), ("arithmetic", "integer")].into_iter().enumerate()
         {
@@ -44,5 +44,14 @@ fn bug_finders_find_every_bug_and_their_proofs_are_valid() {
                 ),
             }
         }
+    }
+}
+
+#[test]
+fn backward_traversals_decide_every_model() {
+    for traversal in ["backward", "conjoined"] {
+        let mut run = run("bdd");
+        run.config.set("traversal", traversal);
+        assert_eq!(check_configuration(&run, 0..150).unwrap_or_else(|failure| panic!("{traversal}: {failure}")), 150);
     }
 }

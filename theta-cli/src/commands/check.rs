@@ -14,7 +14,7 @@ use theta_evidence::Document;
 use crate::options::{LIMITS, Options, SCHEDULE, in_force, is_auto, to_toml};
 use crate::report::{self, Checked};
 use crate::schedule::Schedule;
-use crate::supervisor::{self, Limits};
+use crate::supervisor::{self, Limits, Slot};
 use crate::{arguments, files, status};
 
 struct Check<'a> {
@@ -133,7 +133,7 @@ impl Check<'_> {
     fn one(&self, property: usize, budget: Budget) -> Result<Checked> {
         let (given, registry) = (&self.run.config, &self.run.registry);
         let features = if is_auto(given) { self.model.features(property) } else { Vec::new() };
-        let mut members: Vec<(Option<Config>, u32, Config)> = Vec::new();
+        let mut members: Vec<(Option<Config>, Slot, Config)> = Vec::new();
         for member in self.schedule.members_for(&features).filter(|_| !features.is_empty()) {
             let merged = member.options.iter().chain(given.iter().filter(|(name, _)| *name != "engine")).collect();
             // A member that cannot do what the user asked for stays out.
@@ -141,20 +141,20 @@ impl Check<'_> {
                 && members.iter().all(|(_, _, other)| *other != config)
             {
                 let own = member.options.iter().filter(|(name, _)| *name == "engine" || given.given(name).is_none());
-                members.push((Some(own.collect()), member.share, config));
+                members.push((Some(own.collect()), member.slot, config));
             }
         }
         if members.is_empty() {
-            members.push((None, 1, in_force(given, Some(self.front_end), registry)?));
+            members.push((None, Slot::ALONE, in_force(given, Some(self.front_end), registry)?));
         }
-        let entrant = |(member, share, _): &(Option<Config>, u32, Config)| {
+        let entrant = |(member, slot, _): &(Option<Config>, Slot, Config)| {
             let mut run = self.run.clone().with_budget(budget.clone());
             // A run gets no defaults filled in, so that its model can tell them from what was asked for.
             member.iter().flat_map(Config::iter).for_each(|(name, value)| run.config.set(name, value));
             run.stats = Stats::default();
-            (*share, run)
+            (*slot, run)
         };
-        let entrants: Vec<(u32, Run)> = members.iter().map(entrant).collect();
+        let entrants: Vec<(Slot, Run)> = members.iter().map(entrant).collect();
         let check = |index: usize| self.model.check(property, &entrants[index].1);
         let finish = supervisor::race(&entrants, check, self.limits, &budget);
         let (member, _, config) = members.swap_remove(finish.entrant);

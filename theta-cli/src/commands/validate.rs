@@ -39,7 +39,7 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
             (_, Some(answer)) if !answer.certified => Err(Error::incomplete("the answer has no certificate")),
             (Some(index), Some(answer)) => {
                 let validate = |_| model.validate(index, answer, &run);
-                supervisor::race(&[(1, run.clone())], validate, &limits, &limits.budget()).result
+                supervisor::race(&[(supervisor::Slot::ALONE, run.clone())], validate, &limits, &limits.budget()).result
             }
         };
         lines.push(match outcome {

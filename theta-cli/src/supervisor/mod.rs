@@ -26,8 +26,21 @@ pub struct Finish<T> {
     pub report: Report,
 }
 
+/// When an entrant gets the processor.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    /// Its part of the time, relative to the others'.
+    pub share: u32,
+    /// How long it waits while others are at work.
+    pub after: Duration,
+}
+
+impl Slot {
+    pub const ALONE: Slot = Slot { share: 1, after: Duration::ZERO };
+}
+
 struct Entrant {
-    share: u32,
+    slot: Slot,
     worker: Option<Worker>,
     used: Duration,
     failure: Option<Error>,
@@ -41,16 +54,16 @@ impl Entrant {
     }
 }
 
-/// Runs `work` for each entrant, given as its share of the processor and the run that it reports on, until one
+/// Runs `work` for each entrant, given as its slot and the run that it reports on, until one
 /// succeeds. At most `limits.jobs` run at a time; the others are stopped in turns.
 pub fn race<T: Serialize + DeserializeOwned + Send>(
-    entrants: &[(u32, Run)],
+    entrants: &[(Slot, Run)],
     work: impl Fn(usize) -> Result<T> + Sync,
     limits: &Limits,
     budget: &Budget,
 ) -> Finish<T> {
-    let new = |&(share, _): &(u32, Run)| Entrant {
-        share,
+    let new = |&(slot, _): &(Slot, Run)| Entrant {
+        slot,
         worker: None,
         used: Duration::ZERO,
         failure: None,
@@ -77,7 +90,10 @@ pub fn race<T: Serialize + DeserializeOwned + Send>(
         {
             running.iter().for_each(|&index| field[index].used += turn.elapsed());
             running = (0..field.len()).filter(|&index| field[index].failure.is_none()).collect();
-            running.sort_by_key(|&index| field[index].used / field[index].share);
+            let due =
+                running.iter().map(|&index| field[index].slot.after).min().unwrap_or_default().max(started.elapsed());
+            running.retain(|&index| field[index].slot.after <= due);
+            running.sort_by_key(|&index| field[index].used / field[index].slot.share);
             running.truncate(limits.jobs);
             for (index, entrant) in field.iter_mut().enumerate().filter(|(_, entrant)| entrant.failure.is_none()) {
                 match &mut entrant.worker {

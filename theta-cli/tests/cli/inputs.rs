@@ -64,7 +64,7 @@ fn aiger_resets_and_constraints_mean_what_the_format_says() {
         ("aag 1 1 0 0 0 1 1\n2\n2\n3\n", 0),
         ("aag 1 0 1 0 0 1 1\n2 1\n2\n3\n", 0),
         ("aig 3 1 1 1 1\n2\n6\n\x02\x02", 10),
-        ("aag 1 1 0 0 0 0 0 1\n2\n1\n2\n", 20),
+        ("aag 1 1 0 0 0 0 0 1\n2\n1\n2\n", 10),
     ] {
         folder.write("model.aig", contents);
         folder.theta("check model.aig").expect(status);

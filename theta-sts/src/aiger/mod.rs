@@ -9,15 +9,16 @@ use std::path::PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 use theta_core::automaton::{Automaton, Reducer, Statement};
 use theta_core::evidence::Answer;
-use theta_core::expr::{Expr, Sort, Var};
-use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel};
+use theta_core::expr::{Expr, Sort, Valuation, Var};
+use theta_core::first_order::{Decision, FirstOrderModel};
 use theta_core::syntax::{Source, Span, read_bytes};
 use theta_core::{FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
 
 use self::file::File;
 pub(crate) use self::writer::write;
-use crate::goals::{Goals, INPUTS};
+use crate::goals::{Failure, Goals, INPUTS};
 use crate::system::System;
+use crate::temporal::{Question, SETTINGS, Temporal, TemporalModel};
 
 pub(crate) struct Aiger;
 
@@ -35,7 +36,7 @@ impl FrontEnd for Aiger {
     }
 
     fn settings(&self) -> Vec<Setting> {
-        vec![INPUTS]
+        [&[INPUTS][..], &SETTINGS].concat()
     }
 
     fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
@@ -43,7 +44,7 @@ impl FrontEnd for Aiger {
         let file = parser::parse(&name, &read_bytes(&paths[0])?)?;
         let (system, goals) = lower(&file);
         let goals = goals.select(&system, &name, run)?;
-        Ok(Box::new(FirstOrder(Circuit { name: name.into(), file, system, goals })))
+        Ok(Box::new(Temporal::new(Circuit { name: name.into(), file, system, goals }, run)?))
     }
 }
 
@@ -85,8 +86,15 @@ fn lower(file: &File) -> (System, Goals) {
         if file.bad.is_empty() && file.justice.is_empty() { ('o', &file.outputs) } else { ('b', &file.bad) };
     let (mut goals, symbol) =
         (Goals::default(), |section, index| file.symbols.get(&(section, index)).map(String::as_str));
-    bad.iter().enumerate().for_each(|(index, &literal)| goals.add(Some(term(&nodes, literal)), symbol(section, index)));
-    (0..file.justice.len()).for_each(|index| goals.add(None, symbol('j', index)));
+    bad.iter()
+        .enumerate()
+        .for_each(|(index, &literal)| goals.add(Failure::Bad(term(&nodes, literal)), symbol(section, index)));
+    let terms = |literals: &[u32]| literals.iter().map(|&literal| term(&nodes, literal)).collect();
+    file.justice
+        .iter()
+        .enumerate()
+        .for_each(|(index, set)| goals.add(Failure::Justice(terms(set)), symbol('j', index)));
+    goals.fairness = terms(&file.fairness);
     (system, goals)
 }
 
@@ -95,6 +103,25 @@ struct Circuit {
     file: File,
     system: System,
     goals: Goals,
+}
+
+impl TemporalModel for Circuit {
+    fn question(&self, property: usize) -> Result<&Question> {
+        Ok(self.goals.question(property, &self.system))
+    }
+
+    fn own_system(&self, _: usize) -> Option<&System> {
+        Some(&self.system)
+    }
+
+    fn stimulus(&self, property: usize, frames: &[Valuation], ending: &str) -> Option<String> {
+        let line = |frame: usize, vars: &[Var]| -> String {
+            vars.iter().map(|var| if frames[frame][var].is_true() { '1' } else { '0' }).chain(['\n']).collect()
+        };
+        let inputs: String = (0..frames.len()).map(|frame| line(frame, &self.system.inputs)).collect();
+        (ending != "aag")
+            .then(|| format!("1\n{}\n{}{inputs}.\n", self.goals.name(property), line(0, &self.system.state)))
+    }
 }
 
 impl FirstOrderModel for Circuit {
@@ -110,16 +137,12 @@ impl FirstOrderModel for Circuit {
         self.goals.automaton(property, &self.system)
     }
 
-    fn check_supported(&self, property: usize) -> Result<()> {
-        self.goals.check_supported(property)
-    }
-
     fn reducers(&self) -> Vec<Reducer> {
         vec![crate::constants::reduce]
     }
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
-        self.system.describe(self.automaton(property), decision, answer, run)
+        self.goals.describe(property, &self.system, decision, answer, run)
     }
 
     fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
@@ -134,19 +157,13 @@ impl FirstOrderModel for Circuit {
         let name = self.goals.name(property);
         Ok(match (decision, ending) {
             (Decision::Safe(certificate), "aag") => {
-                writer::certificate(&self.file, &self.system, self.goals.bad(property), certificate)?
+                let Some(bad) = self.goals.bad(property) else { return Ok(None) };
+                writer::certificate(&self.file, &self.system, bad, certificate)?
             }
             (Decision::Safe(_), "vcd") | (Decision::Unsafe(_), "aag") => None,
             (Decision::Safe(_), _) => Some(format!("0\n{name}\n.\n")),
             (Decision::Unsafe(trace), "vcd") => Some(self.system.waveform(trace, |_| true).to_vcd()),
-            (Decision::Unsafe(trace), _) => {
-                let frames = self.system.frames(trace);
-                let line = |frame: usize, vars: &[Var]| -> String {
-                    vars.iter().map(|var| if frames[frame][var].is_true() { '1' } else { '0' }).chain(['\n']).collect()
-                };
-                let inputs: String = (0..frames.len()).map(|frame| line(frame, &self.system.inputs)).collect();
-                Some(format!("1\n{name}\n{}{inputs}.\n", line(0, &self.system.state)))
-            }
+            (Decision::Unsafe(trace), _) => self.stimulus(property, &self.system.frames(trace), ending),
         })
     }
 }

@@ -6,15 +6,16 @@ mod parser;
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use theta_core::automaton::{Automaton, Reducer, Trace};
+use theta_core::automaton::{Automaton, Reducer};
 use theta_core::evidence::Answer;
-use theta_core::expr::{Value, Var};
-use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel};
+use theta_core::expr::{Valuation, Value, Var};
+use theta_core::first_order::{Decision, FirstOrderModel};
 use theta_core::syntax::{Source, Span};
 use theta_core::{FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
 
 use crate::goals::{Goals, INPUTS};
 use crate::system::System;
+use crate::temporal::{Question, SETTINGS, Temporal, TemporalModel};
 
 pub(crate) struct Btor2;
 
@@ -32,14 +33,14 @@ impl FrontEnd for Btor2 {
     }
 
     fn settings(&self) -> Vec<Setting> {
-        vec![INPUTS]
+        [&[INPUTS][..], &SETTINGS].concat()
     }
 
     fn load(&self, paths: &[PathBuf], run: &Run) -> Result<Box<dyn Model>> {
         let source = Source::read(&paths[0])?;
         let (system, goals) = parser::parse(&source)?;
         let goals = goals.select(&system, source.name(), run)?;
-        Ok(Box::new(FirstOrder(Design { source, system, goals })))
+        Ok(Box::new(Temporal::new(Design { source, system, goals }, run)?))
     }
 }
 
@@ -57,7 +58,7 @@ fn binary(value: &Value) -> String {
 }
 
 impl Design {
-    fn witness_text(&self, name: &str, trace: &Trace) -> String {
+    fn witness_text(&self, name: &str, frames: &[Valuation]) -> String {
         let (system, mut text) = (&self.system, format!("sat\n{name}\n"));
         let is_free = |var: &Var| {
             system
@@ -66,7 +67,7 @@ impl Design {
                 .any(|(own, next)| own == var && next.as_var().is_some_and(|next| system.auxiliary.contains(&next)))
         };
         let free: Vec<bool> = system.state.iter().map(is_free).collect();
-        for (step, frame) in system.frames(trace).iter().enumerate() {
+        for (step, frame) in frames.iter().enumerate() {
             for (mark, vars) in [('#', &system.state), ('@', &system.inputs)] {
                 let _ = writeln!(text, "{mark}{step}");
                 for (index, var) in
@@ -88,6 +89,20 @@ impl Design {
     }
 }
 
+impl TemporalModel for Design {
+    fn question(&self, property: usize) -> Result<&Question> {
+        Ok(self.goals.question(property, &self.system))
+    }
+
+    fn own_system(&self, _: usize) -> Option<&System> {
+        Some(&self.system)
+    }
+
+    fn stimulus(&self, property: usize, frames: &[Valuation], _: &str) -> Option<String> {
+        Some(self.witness_text(self.goals.name(property), frames))
+    }
+}
+
 impl FirstOrderModel for Design {
     fn sources(&self) -> Vec<Source> {
         vec![self.source.clone()]
@@ -101,16 +116,12 @@ impl FirstOrderModel for Design {
         self.goals.automaton(property, &self.system)
     }
 
-    fn check_supported(&self, property: usize) -> Result<()> {
-        self.goals.check_supported(property)
-    }
-
     fn reducers(&self) -> Vec<Reducer> {
         vec![crate::constants::reduce]
     }
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
-        self.system.describe(self.automaton(property), decision, answer, run)
+        self.goals.describe(property, &self.system, decision, answer, run)
     }
 
     fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
@@ -125,7 +136,7 @@ impl FirstOrderModel for Design {
         let Decision::Unsafe(trace) = decision else { return Ok(None) };
         Ok(Some(match ending {
             "vcd" => self.system.waveform(trace, |_| true).to_vcd(),
-            _ => self.witness_text(self.goals.name(property), trace),
+            _ => self.witness_text(self.goals.name(property), &self.system.frames(trace)),
         }))
     }
 }

@@ -8,7 +8,7 @@ use theta_core::syntax::Source;
 use theta_core::{Error, Result};
 
 use super::operators::{apply, arity, as_word, stored};
-use crate::goals::Goals;
+use crate::goals::{Failure, Goals};
 use crate::system::System;
 
 /// The words of a line that are left.
@@ -120,14 +120,15 @@ impl Reader {
             kind @ ("init" | "next") => self.definition(kind == "next", line)?,
             "bad" => {
                 let bad = self.formula(line)?;
-                self.goals.add(Some(bad), line.words.next());
+                self.goals.add(Failure::Bad(bad), line.words.next());
             }
             "constraint" => self.system.constraints.push(self.formula(line)?),
-            // Fairness bears only on justice properties, which stay open.
-            "fair" | "output" => _ = self.node(line)?,
+            "fair" => self.goals.fairness.push(self.formula(line)?),
+            "output" => _ = self.node(line)?,
             "justice" => {
-                (0..line.number::<u32>("a count")?).try_for_each(|_| self.formula(line).map(drop))?;
-                self.goals.add(None, line.words.next());
+                let conditions =
+                    (0..line.number::<u32>("a count")?).map(|_| self.formula(line)).collect::<Result<_>>()?;
+                self.goals.add(Failure::Justice(conditions), line.words.next());
             }
             name => {
                 let node = self.operation(name, line)?;

@@ -1,5 +1,6 @@
 //! Engines other than CEGAR. They serve every first-order formalism.
 
+mod bdd;
 mod bmc;
 mod ic3;
 mod imc;
@@ -12,6 +13,8 @@ mod simulation;
 mod unrolling;
 
 use theta_core::{Part, Registry};
+
+pub(crate) use self::bdd::TRAVERSAL;
 
 pub(crate) fn register(registry: &mut Registry) {
     let large = |name, about| {
@@ -40,6 +43,8 @@ pub(crate) fn register(registry: &mut Registry) {
         on_bits("loc", "IC3 on a localization abstraction, refined by counterexamples"),
         localization::check,
     );
+    let diagrams = on_bits("bdd", "Binary decision diagrams, for finite models; also decides CTL and LTL");
+    registry.add_engine(diagrams.with_settings([TRAVERSAL, crate::bdd::REORDER]), bdd::check);
     registry.add_engine(on_bits("sim", "Random simulation; finds bugs and proves nothing"), simulation::check);
     let impact = Part::new("impact", "Lazy abstraction with interpolants").prefers("encoding", "abe");
     registry.add_engine(impact.with_settings([theta_core::cegar::SEARCH]), impact::check);

@@ -1,0 +1,277 @@
+//! What an SMV expression stands for, and the types of variables.
+
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use theta_core::expr::{Expr, Integer, Sort, Var};
+
+/// Why operands do not go together.
+pub(super) type Typed<T> = Result<T, String>;
+
+#[derive(Clone)]
+pub(super) enum Term<'s> {
+    Bool(Expr),
+    Number(Expr),
+    /// A word, and whether it is signed.
+    Word(Expr, bool),
+    Symbolic(Rc<Symbolic<'s>>),
+    /// The first index, and the elements.
+    Array(i64, Rc<[Term<'s>]>),
+    /// The set of the integers between two constants.
+    Range(Expr, Expr),
+    Union(Rc<[Term<'s>]>),
+    /// One of two sets, by a condition.
+    Choice(Expr, Rc<[Term<'s>; 2]>),
+}
+
+/// A value of an enumeration. Exactly one of the conditions holds.
+#[derive(Clone)]
+pub(super) struct Symbolic<'s> {
+    symbols: IndexMap<&'s str, Expr>,
+    is_number: Expr,
+    number: Expr,
+}
+
+impl<'s> Term<'s> {
+    pub fn symbol(name: &'s str) -> Self {
+        let symbols = [(name, Expr::bool(true))].into();
+        Term::Symbolic(Symbolic { symbols, is_number: Expr::bool(false), number: Expr::int(0) }.into())
+    }
+
+    pub fn is_set(&self) -> bool {
+        matches!(self, Term::Range(..) | Term::Union(_) | Term::Choice(..))
+    }
+
+    /// The type, for messages.
+    pub fn kind(&self) -> String {
+        match self {
+            Term::Bool(_) => "a Boolean".into(),
+            Term::Number(_) => "an integer".into(),
+            Term::Word(word, signed) => {
+                format!("{} word[{}]", if *signed { "a signed" } else { "an unsigned" }, word.sort().width())
+            }
+            Term::Symbolic(_) => "a symbolic constant".into(),
+            Term::Array(..) => "an array".into(),
+            _ => "a set".into(),
+        }
+    }
+
+    pub fn mismatch(&self, other: &Term) -> String {
+        format!("{} and {} do not go together here", self.kind(), other.kind())
+    }
+
+    /// An integer. In older models, Booleans count as 0 and 1.
+    pub fn number(&self) -> Typed<Expr> {
+        match self {
+            Term::Number(number) => Ok(*number),
+            Term::Bool(truth) => Ok(truth.ite(Expr::int(1), Expr::int(0))),
+            _ => Err(format!("expected an integer, and this is {}", self.kind())),
+        }
+    }
+
+    /// A formula, and when the term is one: in older models, 0 and 1 count as Booleans.
+    pub fn truth(&self) -> Typed<(Expr, Expr)> {
+        match self {
+            Term::Bool(truth) => Ok((*truth, Expr::bool(true))),
+            Term::Number(number) => {
+                let is_one = number.equals(Expr::int(1));
+                Ok((is_one, is_one.or(number.equals(Expr::int(0)))))
+            }
+            _ => Err(format!("expected a Boolean, and this is {}", self.kind())),
+        }
+    }
+
+    fn surely_truth(&self) -> Option<Expr> {
+        self.truth().ok().filter(|(_, fits)| fits.is_true()).map(|(truth, _)| truth)
+    }
+
+    /// Two terms as formulas, if one is a Boolean and the other can stand for one.
+    fn truths(&self, other: &Term) -> Option<(Expr, Expr)> {
+        let has_boolean = matches!(self, Term::Bool(_)) || matches!(other, Term::Bool(_));
+        has_boolean.then(|| self.surely_truth().zip(other.surely_truth())).flatten()
+    }
+
+    fn symbolic(&self) -> Option<Rc<Symbolic<'s>>> {
+        match self {
+            Term::Symbolic(symbolic) => Some(symbolic.clone()),
+            _ => Some(
+                Symbolic { symbols: IndexMap::new(), is_number: Expr::bool(true), number: self.number().ok()? }.into(),
+            ),
+        }
+    }
+
+    pub fn equals(&self, other: &Term<'s>) -> Typed<Expr> {
+        if let Some((left, right)) = self.truths(other) {
+            return Ok(left.equals(right));
+        }
+        match (self, other, self.symbolic().zip(other.symbolic())) {
+            (Term::Word(a, left), Term::Word(b, right), _) if left == right && a.sort() == b.sort() => Ok(a.equals(*b)),
+            (Term::Array(_, a), Term::Array(_, b), _) if a.len() == b.len() => {
+                a.iter().zip(b.iter()).map(|(a, b)| a.equals(b)).collect::<Typed<Vec<_>>>().map(Expr::all)
+            }
+            (_, _, Some((a, b))) => {
+                let (a, b) = if a.symbols.len() <= b.symbols.len() { (a, b) } else { (b, a) };
+                let symbols = a.symbols.iter().filter_map(|(name, when)| Some(when.and(*b.symbols.get(name)?)));
+                Ok(Expr::any(symbols.chain([Expr::all([a.is_number, b.is_number, a.number.equals(b.number)])])))
+            }
+            _ => Err(self.mismatch(other)),
+        }
+    }
+
+    /// This term if the condition holds, else the other.
+    pub fn when(&self, condition: Expr, other: &Term<'s>) -> Typed<Term<'s>> {
+        if let Some((left, right)) = self.truths(other) {
+            return Ok(Term::Bool(condition.ite(left, right)));
+        } else if let (Ok(left), Ok(right)) = (self.number(), other.number()) {
+            return Ok(Term::Number(condition.ite(left, right)));
+        }
+        match (self, other, self.symbolic().zip(other.symbolic())) {
+            _ if self.is_set() || other.is_set() => Ok(Term::Choice(condition, [self.clone(), other.clone()].into())),
+            (Term::Word(a, left), Term::Word(b, right), _) if left == right && a.sort() == b.sort() => {
+                Ok(Term::Word(condition.ite(*a, *b), *left))
+            }
+            (Term::Array(first, a), Term::Array(start, b), _) if a.len() == b.len() && first == start => Ok(
+                Term::Array(*first, a.iter().zip(b.iter()).map(|(a, b)| a.when(condition, b)).collect::<Typed<_>>()?),
+            ),
+            (_, _, Some((a, b))) => {
+                let guard = |side: &Symbolic, name| side.symbols.get(name).copied().unwrap_or(Expr::bool(false));
+                let names = a.symbols.keys().chain(b.symbols.keys());
+                let symbols = names.map(|&name| (name, condition.ite(guard(&a, name), guard(&b, name)))).collect();
+                let (is_number, number) = (condition.ite(a.is_number, b.is_number), condition.ite(a.number, b.number));
+                Ok(Term::Symbolic(Symbolic { symbols, is_number, number }.into()))
+            }
+            _ => Err(self.mismatch(other)),
+        }
+    }
+
+    /// Whether a value is a member of this set. Any other term is the set of itself.
+    pub fn contains(&self, value: &Term<'s>) -> Typed<Expr> {
+        match self {
+            Term::Range(low, high) => {
+                let value = value.symbolic().ok_or_else(|| self.mismatch(value))?;
+                Ok(Expr::all([value.is_number, low.leq(value.number), value.number.leq(*high)]))
+            }
+            Term::Union(sets) => sets.iter().map(|set| set.contains(value)).collect::<Typed<Vec<_>>>().map(Expr::any),
+            Term::Choice(condition, sets) => Ok(condition.ite(sets[0].contains(value)?, sets[1].contains(value)?)),
+            _ => self.equals(value),
+        }
+    }
+
+    /// Whether every member of this set passes a test.
+    pub fn all(&self, test: &impl Fn(&Term<'s>) -> Typed<Expr>) -> Typed<Expr> {
+        /// The most members of a range that are tested one by one.
+        const MAX_MEMBERS: i64 = 1 << 20;
+        match self {
+            Term::Range(low, high) => match integer(*low).zip(integer(*high)) {
+                Some((low, high)) if high.saturating_sub(low) < MAX_MEMBERS => {
+                    let tests = (low..=high).map(|member| test(&Term::Number(Expr::int(member))));
+                    tests.collect::<Typed<Vec<_>>>().map(Expr::all)
+                }
+                _ => Err(format!("a range of more than {MAX_MEMBERS} members is past the limit here")),
+            },
+            Term::Union(sets) => sets.iter().map(|set| set.all(test)).collect::<Typed<Vec<_>>>().map(Expr::all),
+            Term::Choice(condition, sets) => Ok(condition.ite(sets[0].all(test)?, sets[1].all(test)?)),
+            _ => test(self),
+        }
+    }
+}
+
+/// The value of a constant integer term.
+pub(super) fn integer(term: Expr) -> Option<i64> {
+    match term.value()? {
+        theta_core::expr::Value::Int(value) => value.try_into().ok(),
+        _ => None,
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Type<'s> {
+    Boolean,
+    Range(i64, i64),
+    /// The constants and how they are written. A variable holds a place among them.
+    Enumeration(Rc<[(Term<'s>, String)]>),
+    Word(u32, bool),
+}
+
+impl<'s> Type<'s> {
+    pub fn variable(&self, name: &str) -> Var {
+        // `#` is kept for variables of our own.
+        let name = name.replace('#', "%");
+        match self {
+            Type::Boolean => Var::new(name, Sort::Bool),
+            Type::Range(low, high) => Var::ranged(name, *low, *high),
+            Type::Enumeration(constants) => Var::ranged(name, 0, Integer::from(constants.len() - 1)),
+            Type::Word(width, _) => Var::new(name, Sort::BitVec(*width)),
+        }
+    }
+
+    /// What a variable of this type stands for when it holds `stored`.
+    pub fn load(&self, stored: Expr) -> Term<'s> {
+        match self {
+            Type::Boolean => Term::Bool(stored),
+            Type::Range(..) => Term::Number(stored),
+            Type::Word(_, signed) => Term::Word(stored, *signed),
+            Type::Enumeration(constants) => {
+                let (mut symbols, mut numbers) = (IndexMap::new(), Vec::new());
+                for (place, (constant, _)) in constants.iter().enumerate() {
+                    let here = stored.equals(Expr::int(place));
+                    match constant {
+                        Term::Symbolic(symbol) => symbols.extend(symbol.symbols.keys().map(|&name| (name, here))),
+                        _ => numbers.extend(constant.number().map(|number| (here, number))),
+                    }
+                }
+                let (is_number, number) = (Expr::any(numbers.iter().map(|(here, _)| *here)), first_of(numbers));
+                if symbols.is_empty() {
+                    Term::Number(number)
+                } else {
+                    Term::Symbolic(Symbolic { symbols, is_number, number }.into())
+                }
+            }
+        }
+    }
+
+    /// What a variable holds for a value, or for one member of a set, and when all members are of this type.
+    pub fn store(&self, term: &Term<'s>) -> Typed<(Expr, Expr)> {
+        match (self, term) {
+            (_, Term::Union(sets)) => {
+                let stored = sets.iter().map(|set| self.store(set)).collect::<Typed<Vec<_>>>()?;
+                Ok((stored[0].0, Expr::all(stored.iter().map(|(_, fits)| *fits))))
+            }
+            (_, Term::Choice(condition, sets)) => {
+                let (then, otherwise) = (self.store(&sets[0])?, self.store(&sets[1])?);
+                Ok((condition.ite(then.0, otherwise.0), condition.ite(then.1, otherwise.1)))
+            }
+            (Type::Range(..), Term::Range(low, high)) => {
+                self.store(&Term::Union([Term::Number(*low), Term::Number(*high)].into()))
+            }
+            (_, Term::Range(low, _)) => {
+                Ok((self.store(&Term::Number(*low))?.0, term.all(&|member| Ok(self.store(member)?.1))?))
+            }
+            (Type::Boolean, _) => term.truth(),
+            (Type::Word(width, wanted), Term::Word(word, signed))
+                if signed == wanted && word.sort().width() == *width =>
+            {
+                Ok((*word, Expr::bool(true)))
+            }
+            (Type::Range(low, high), Term::Number(_) | Term::Bool(_) | Term::Symbolic(_)) => {
+                let number = term.symbolic().map_or(Expr::int(*low), |symbolic| symbolic.number);
+                Ok((number, Term::Range(Expr::int(*low), Expr::int(*high)).contains(term)?))
+            }
+            (Type::Enumeration(constants), _) => {
+                let cases = constants.iter().map(|(constant, _)| constant.equals(term)).collect::<Typed<Vec<_>>>()?;
+                let places = cases.iter().zip(0..).filter(|(case, _)| !case.is_false());
+                let stored = first_of(places.map(|(&case, place)| (case, Expr::int(place))).collect());
+                let is_own = |name: &&str| constants.iter().any(|(_, written)| written == name);
+                let surely = matches!(term, Term::Symbolic(value) if value.is_number.is_false() && value.symbols.keys().all(is_own));
+                Ok((stored, if surely { Expr::bool(true) } else { Expr::any(cases) }))
+            }
+            _ => Err(format!("{} cannot be assigned to this variable", term.kind())),
+        }
+    }
+}
+
+/// The integer of the first case that holds, or else of the last.
+fn first_of(mut cases: Vec<(Expr, Expr)>) -> Expr {
+    let last = cases.pop().map_or(Expr::int(0), |(_, value)| value);
+    cases.into_iter().rfold(last, |rest, (condition, value)| condition.ite(value, rest))
+}

@@ -1,0 +1,148 @@
+//! A machine with a property, and the forms in which the methods take them.
+
+use std::sync::{Arc, LazyLock, OnceLock};
+
+use theta_core::automaton::Automaton;
+use theta_core::evidence::Answer;
+use theta_core::expr::Expr;
+use theta_core::first_order::{Decision, describe};
+use theta_core::{Error, Result, Run};
+
+use super::behaviour::Behaviour;
+use super::formula::{Logic, Specification};
+use super::judge::Judge;
+use super::present::{View, waveform};
+use super::safety::Safety;
+use crate::machine::Machine;
+use crate::system::System;
+
+/// What a method found out. Behaviours have at least the variables of the question's cone.
+pub(super) enum Finding {
+    /// `vacuity` has the warnings, if they came at no cost.
+    Holds {
+        witness: Option<Behaviour>,
+        vacuity: Option<Vec<String>>,
+    },
+    Fails(Vec<Behaviour>),
+}
+
+pub(crate) struct Question {
+    machine: Arc<Machine>,
+    pub specification: Specification,
+    pub(super) warns_of_vacuity: bool,
+    cone: OnceLock<Machine>,
+    safety: OnceLock<Safety>,
+}
+
+impl Question {
+    pub fn new(machine: Arc<Machine>, specification: Specification) -> Self {
+        Question { machine, specification, warns_of_vacuity: false, cone: OnceLock::new(), safety: OnceLock::new() }
+    }
+
+    /// Whether a system has no frame that is bad.
+    pub fn of_bad_frames(system: &System, bad: Expr) -> Self {
+        let bad = Expr::all(system.constraints.iter().copied()).and(bad);
+        Self::new(Machine::of_system(system).into(), Specification::of_atom(Logic::Invariant, !bad))
+    }
+
+    /// Whether a system has no run on which each of these holds infinitely often.
+    pub fn of_justice(system: &System, conditions: Vec<Expr>) -> Self {
+        let justice = if conditions.is_empty() { vec![Expr::bool(true)] } else { conditions };
+        Self::new(
+            Machine { justice, ..Machine::of_system(system) }.into(),
+            Specification::of_atom(Logic::Linear, Expr::bool(false)),
+        )
+    }
+
+    pub fn warning_of_vacuity(self) -> Self {
+        Question { warns_of_vacuity: true, ..self }
+    }
+
+    pub(super) fn cone(&self) -> &Machine {
+        self.cone.get_or_init(|| self.machine.cone(&self.specification.atoms()))
+    }
+
+    pub fn machine_of(&self, is_partial: bool) -> &Machine {
+        if is_partial { self.cone() } else { &self.machine }
+    }
+
+    pub fn safety(&self) -> Result<&Safety> {
+        let specification = &self.specification;
+        if !specification.is_linear() {
+            let engines = if specification.is_universal() { "bdd or cegar" } else { "bdd" };
+            return Err(Error::incomplete(format!(
+                "no single run can refute this CTL property, so it needs --engine {engines}"
+            )));
+        }
+        Ok(self.safety.get_or_init(|| match specification.as_atom(specification.root) {
+            Some(invariant) if specification.logic == Logic::Invariant => {
+                Safety::of_invariant(&self.machine, invariant)
+            }
+            _ => Safety::of_linear(self.cone(), specification),
+        }))
+    }
+
+    /// The automaton of [`safety`](Self::safety), or one that means nothing if there is none.
+    pub fn automaton(&self) -> &Automaton {
+        static NONE: LazyLock<Automaton> = LazyLock::new(Automaton::default);
+        self.safety().map_or(&NONE, |safety| &safety.automaton)
+    }
+
+    /// A counterexample on the cone, without steps that add nothing.
+    pub(super) fn shortened(&self, behaviour: Behaviour) -> Behaviour {
+        let mut behaviour = behaviour.projected(self.cone());
+        if !behaviour.notes.is_empty() {
+            return behaviour;
+        }
+        behaviour = behaviour.rolled_up();
+        let prefix = |steps: usize| Behaviour {
+            states: behaviour.states[..=steps].into(),
+            edges: behaviour.edges[..steps].into(),
+            ..Behaviour::new(Default::default())
+        };
+        let is_too_short =
+            |&steps: &usize| Judge::new(&prefix(steps), self.cone(), &self.specification).verdict().is_err();
+        let lengths = Vec::from_iter(0..if behaviour.is_chain() { behaviour.states.len() } else { 0 });
+        lengths.get(lengths.partition_point(is_too_short)).map_or(behaviour.clone(), |&steps| prefix(steps))
+    }
+
+    /// A behaviour of the cone with all variables, unless they make its loops much longer.
+    pub(super) fn completed(&self, behaviour: Behaviour) -> Behaviour {
+        let whole = behaviour.completed(&self.machine, 3 * behaviour.states.len() + 20);
+        whole.unwrap_or(Behaviour { is_partial: true, ..behaviour })
+    }
+
+    /// Fills in an answer for a decision about [`automaton`](Self::automaton).
+    pub fn describe(&self, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {
+        match decision {
+            Decision::Unsafe(trace) => self.present(&[self.safety()?.behaviour(trace)], answer, run),
+            Decision::Safe(_) => {
+                describe(self.automaton(), decision, answer, run);
+                if self.specification.logic != Logic::Invariant {
+                    answer.explanation =
+                        "An invariant of the model with the property's tableau rules out every counterexample.\n"
+                            .into();
+                }
+                answer
+                    .warnings
+                    .extend(self.warns_of_vacuity.then(|| super::symbolic::vacuity(self, run)).into_iter().flatten());
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn present(&self, behaviours: &[Behaviour], answer: &mut Answer, run: &Run) {
+        for (behaviour, number) in behaviours.iter().zip(1..) {
+            let view = View::new(behaviour, &self.machine);
+            if behaviours.len() > 1 {
+                answer.explanation += &format!("{}Counterexample {number}\n", if number > 1 { "\n" } else { "" });
+            }
+            answer.explanation += &view.to_table();
+            answer.graph = answer.graph.take().or_else(|| run.wants_evidence.then(|| view.to_graph()));
+        }
+    }
+
+    pub fn vcd(&self, behaviour: &Behaviour) -> Option<String> {
+        behaviour.is_chain().then(|| waveform(behaviour, &self.machine).to_vcd())
+    }
+}

@@ -1,0 +1,139 @@
+//! Deciding CTL and LTL with BDDs, and looking for what makes a property hold vacuously.
+
+use std::time::Duration;
+
+use theta_core::expr::Expr;
+use theta_core::{Result, Run};
+
+use super::behaviour::Behaviour;
+use super::fixpoints::FairSpace;
+use super::formula::{Logic, Shape};
+use super::question::{Finding, Question};
+use super::tableau::product;
+use super::trees::Labelling;
+use crate::bdd::{Bdd, Space};
+use crate::engines::TRAVERSAL;
+use crate::machine::Machine;
+
+/// The reachable states or, for a backward traversal, all states.
+pub(super) fn universe(space: &Space, run: &Run) -> Result<Bdd> {
+    let states = if run.config.choice(&TRAVERSAL)? == "forward" { space.reachable()? } else { space.any.clone() };
+    run.stats.set("peak_nodes", states.size());
+    Ok(states)
+}
+
+/// With `trees` above one, that many differently chosen counterexamples are looked for.
+pub(super) fn branching(question: &Question, trees: usize, run: &Run) -> Result<Finding> {
+    let (machine, specification) = (question.cone(), &question.specification);
+    let fair_space = FairSpace::new(machine, &specification.atoms(), run)?;
+    let (space, root) = (&fair_space.space, specification.root);
+    let universe = run.stats.time("reachability_s", || universe(space, run))?;
+    let labelling = Labelling::new(&fair_space, machine.is_total(), specification, universe.clone())?;
+    let failing = labelling.initially(!root)?;
+    if failing.is_false() {
+        let roots = labelling.initially(root)?;
+        let is_showable = matches!(specification.shape(root), Shape::Path | Shape::Tree) && !roots.is_false();
+        let witness = is_showable.then(|| labelling.tree(&roots, root)).transpose()?;
+        let is_exact = run.config.choice(&TRAVERSAL)? == "forward";
+        return Ok(Finding::Holds {
+            witness,
+            vacuity: is_exact.then(|| warnings(space, question, machine, &universe, &labelling.fair)).transpose()?,
+        });
+    }
+    let mut found = vec![labelling.tree(&failing, !root)?];
+    for attempt in 0..20 * (trees as u64 - 1) {
+        space.randomise(run.seed()?.wrapping_add(attempt));
+        let tree = labelling.tree(&failing, !root)?;
+        found.extend(
+            found.iter().all(|other| (&other.states, &other.edges) != (&tree.states, &tree.edges)).then_some(tree),
+        );
+        if found.len() >= 2 * trees {
+            break;
+        }
+    }
+    found.sort_by_key(|tree| tree.edges.len());
+    found.truncate(trees);
+    Ok(Finding::Fails(found))
+}
+
+pub(super) fn linear(question: &Question, run: &Run) -> Result<Finding> {
+    let product = product(question.cone(), &question.specification);
+    let fair_space = FairSpace::new(&product.machine, &question.specification.atoms(), run)?;
+    let (space, any) = (&fair_space.space, &fair_space.space.any);
+    let reach = |goal: &Bdd| -> Result<Result<Behaviour, Bdd>> {
+        let (rings, seen) = space.rings(&space.init, any, any, goal)?;
+        if !seen.meets(goal)? {
+            return Ok(Err(seen));
+        }
+        let (first, steps) = space.run_through(&rings, any, any, goal)?;
+        let mut path = Behaviour::new(first);
+        path.extend(0, steps);
+        Ok(Ok(path))
+    };
+    let (done, holds) = (space.formula(product.done)?, Finding::Holds { witness: None, vacuity: None });
+    let universe = match run.config.choice(&TRAVERSAL)? {
+        "backward" if !space.until(any, any, &done)?.meets(&space.init)? => any.clone(),
+        _ => match reach(&done)? {
+            Ok(path) => return Ok(Finding::Fails(vec![path])),
+            Err(reachable) => reachable,
+        },
+    };
+    run.stats.set("peak_nodes", universe.size());
+    if !product.needs_loop {
+        return Ok(holds);
+    }
+    let core = fair_space.core(&universe)?;
+    if !space.until(&universe, any, &core.states)?.meets(&space.init)? {
+        return Ok(holds);
+    }
+    let Ok(mut lasso) = reach(&core.states)? else { return Err(theta_core::Error::internal("a fair cycle is lost")) };
+    let entry = lasso.states.len() - 1;
+    let (steps, stem) = fair_space.lasso(&lasso.states[entry], &core)?;
+    lasso.extend(entry, steps);
+    lasso.close(entry + stem);
+    Ok(Finding::Fails(vec![lasso]))
+}
+
+fn warnings(space: &Space, question: &Question, machine: &Machine, reachable: &Bdd, fair: &Bdd) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    if space.init.is_false() {
+        warnings.push("the model has no initial state, so every property holds".into());
+    } else if !space.init.meets(fair)? {
+        warnings.push("no fair infinite run starts in an initial state, so every CTL and LTL property holds".into());
+    }
+    if !machine.trans.is_empty() || !machine.invariants.is_empty() {
+        let stuck = reachable.without(&space.preimage(reachable, &space.any)?)?;
+        if !stuck.is_false() {
+            let state = super::present::state(question.machine_of(false), &space.pick(&stuck)?);
+            warnings.push(format!("a deadlock can be reached, and CTL and LTL see no run that ends in one: {state}"));
+        }
+    }
+    Ok(warnings)
+}
+
+/// The warnings for a property that another method proved. They are not worth a long search.
+pub(super) fn vacuity(question: &Question, run: &Run) -> Vec<String> {
+    let mut machine = question.machine_of(false).clone();
+    if question.specification.logic == Logic::Invariant {
+        (machine.justice, machine.compassion) = Default::default();
+    }
+    let budget = run
+        .budget
+        .limited_to(run.budget.remaining().map_or(Duration::MAX, |left| left / 4).min(Duration::from_secs(1)));
+    let (machine, run) =
+        (machine.cone(&[] as &[Expr]), Run::new(run.registry.clone(), Default::default()).with_budget(budget));
+    let search = || {
+        let fair_space = FairSpace::around(Space::with_capacity(&machine, &[], 1 << 21, &run)?, &machine)?;
+        let (space, reachable) = (&fair_space.space, fair_space.space.reachable()?);
+        let fair = match question.specification.logic {
+            Logic::Invariant => reachable.clone(),
+            _ => space.until(&reachable, &space.any, &fair_space.core(&reachable)?.states)?,
+        };
+        warnings(space, question, &machine, &reachable, &fair)
+    };
+    if machine.is_total() && machine.init.is_empty() {
+        return Vec::new();
+    }
+    search()
+        .unwrap_or_else(|_| vec!["the model is too large to look for deadlocks and for a fair run in passing".into()])
+}
