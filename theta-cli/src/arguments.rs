@@ -95,7 +95,7 @@ pub fn command(registry: &Registry) -> Command {
         .about("Print a model after the front end and its reductions")
         .args([
             model(),
-            Arg::new("to").long("to").value_name("FORMAT").required(true).help("dot, cfa, system or aag"),
+            Arg::new("to").long("to").value_name("FORMAT").required(true).help("dot, cfa, system, aag, tra or lab"),
             config(),
         ])
         .args(options(registry, |heading, _| heading != "The algorithm"));

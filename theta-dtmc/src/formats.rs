@@ -44,12 +44,12 @@ impl FrontEnd for Prism {
         let labels = [INITIAL, DEADLOCK];
         let mut scope = Scope::new(source.clone(), run.config.text(&Setting::CONST), labels.into_iter())?;
         let program = Program::compile(&parse_model(&source)?, &mut scope)?;
-        let queries = queries(&mut scope, labels.len(), &program.reward_names, run)?;
+        let queries = queries(property(run)?, &mut scope, labels.len(), &program.reward_names)?;
         let mut space = prism::build(program, run)?;
         if scope.is_rounded {
             space.warnings.push("`log` and fractional powers are rounded to doubles, with --exact too".into());
         }
-        Ok(Box::new(ChainModel::new(vec![source], space, queries, run)))
+        Ok(Box::new(ChainModel::new(vec![source], space, scope, queries, run)))
     }
 }
 
@@ -92,31 +92,43 @@ impl FrontEnd for Explicit {
             _ => return Err(Error::usage("an explicit chain is one .tra file, and at most one .lab file")),
         };
         let labels = labels.map(|path| Source::read(&path)).transpose()?;
-        Ok(Box::new(load_explicit(Source::read(transitions)?, labels, run)?))
+        Ok(Box::new(load_explicit(Source::read(transitions)?, labels, property(run)?, run)?))
     }
 }
 
-pub(crate) fn load_explicit(transitions: Source, labels: Option<Source>, run: &Run) -> Result<ChainModel> {
+pub(crate) fn load_explicit(
+    transitions: Source,
+    labels: Option<Source>,
+    property: Option<Source>,
+    run: &Run,
+) -> Result<ChainModel> {
     options::Options::new(&run.config)?;
     let space = explicit::read(&transitions, labels.as_ref(), &run.budget)?;
     let names = space.labels.keys().map(String::as_str);
     let mut scope = Scope::new(transitions.clone(), run.config.text(&Setting::CONST), names)?;
-    let queries = queries(&mut scope, space.labels.len(), &[], run)?;
-    Ok(ChainModel::new([transitions].into_iter().chain(labels).collect(), space, queries, run))
+    let queries = queries(property, &mut scope, space.labels.len(), &[])?;
+    Ok(ChainModel::new([transitions].into_iter().chain(labels).collect(), space, scope, queries, run))
 }
 
-/// The properties in the value of `--property`, or in the file that it names.
-fn queries(scope: &mut Scope, labels: usize, rewards: &[Option<String>], run: &Run) -> Result<Vec<Query>> {
-    let Some(text) = run.config.text(&Setting::PROPERTY).map(str::trim) else {
-        return scope.check_given().map(|()| Vec::new());
+/// The value of `--property`, or the file that it names.
+fn property(run: &Run) -> Result<Option<Source>> {
+    let read = |text: &str| {
+        if text.parse::<usize>().is_ok() {
+            Err(Error::usage(format!(
+                "there is no property {text}: a chain carries none, so give one as text or a file"
+            )))
+        } else if [".pctl", ".props"].iter().any(|ending| text.to_lowercase().ends_with(ending)) {
+            Source::read(text.as_ref())
+        } else {
+            Source::from_option("property", text)
+        }
     };
-    if text.parse::<usize>().is_ok() {
-        return Err(Error::usage(format!(
-            "there is no property {text}: a chain carries none, so give one as text or a file"
-        )));
-    }
-    let is_path = [".pctl", ".props"].iter().any(|ending| text.to_lowercase().ends_with(ending));
-    scope.source = if is_path { Source::read(text.as_ref())? } else { Source::from_option("property", text)? };
+    run.config.text(&Setting::PROPERTY).map(str::trim).map(read).transpose()
+}
+
+fn queries(source: Option<Source>, scope: &mut Scope, labels: usize, rewards: &[Option<String>]) -> Result<Vec<Query>> {
+    let Some(source) = source else { return scope.check_given().map(|()| Vec::new()) };
+    scope.source = source;
     let properties = parse_properties(&scope.source)?;
     scope.define(&properties.definitions)?;
     scope.check_given()?;

@@ -8,7 +8,9 @@ mod chain;
 mod counterexample;
 mod evidence;
 mod explicit;
+mod explorer;
 mod formats;
+mod kripke;
 mod model;
 mod number;
 mod options;
@@ -17,8 +19,8 @@ mod prism;
 mod scc;
 mod solve;
 mod space;
-mod support;
 
+pub use explorer::{VIEW, check_drawn};
 use theta_core::Registry;
 
 /// Adds the formats `prism` (`.pm`, `.prism`) and `explicit-chain` (`.tra` with `.lab`).

@@ -10,6 +10,7 @@ use crate::evidence::{self, Proof, display, export, graph};
 use crate::number::Number;
 use crate::options::{Method, Options};
 use crate::pctl::{Checker, Focus, Query};
+use crate::prism::Scope;
 use crate::solve::Threshold;
 use crate::space::Space;
 
@@ -19,6 +20,7 @@ const MAX_DRAWN: usize = 200_000;
 pub(crate) struct ChainModel {
     sources: Vec<Source>,
     space: Space,
+    scope: Scope,
     queries: Vec<Query>,
 }
 
@@ -28,10 +30,10 @@ fn most_of(budget: &Budget) -> Budget {
 }
 
 impl ChainModel {
-    pub fn new(sources: Vec<Source>, space: Space, queries: Vec<Query>, run: &Run) -> Self {
+    pub fn new(sources: Vec<Source>, space: Space, scope: Scope, queries: Vec<Query>, run: &Run) -> Self {
         run.stats.set("states", space.chain.len());
         run.stats.set("transitions", space.chain.transitions());
-        ChainModel { sources, space, queries }
+        ChainModel { sources, space, scope, queries }
     }
 
     /// Adds a counterexample to the answer if it is owed one, and the graph if evidence is wanted.
@@ -125,12 +127,12 @@ impl Model for ChainModel {
         evidence::validate(&self.space, &self.queries[property], answer, &run.budget)
     }
 
-    fn convert(&self, format: &str, _: &Run) -> Result<String> {
-        export::chain(&self.space, format)
+    fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
+        crate::kripke::state_space(&self.space, &mut self.scope.clone(), propositions, &run.budget)
     }
 
-    fn state_space(&self, propositions: &[(Source, Span)], _: &Run) -> Result<StateSpace<'_>> {
-        crate::support::state_space(&self.space, propositions)
+    fn convert(&self, format: &str, _: &Run) -> Result<String> {
+        export::chain(&self.space, format)
     }
 
     fn witness_endings(&self) -> &'static [&'static str] {

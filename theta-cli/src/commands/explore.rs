@@ -46,6 +46,8 @@ pub fn commands() -> [Command; 2] {
 /// The explorer with the views and handlers of every formalism.
 pub fn explorer(document: Document) -> Explorer {
     Explorer::new(document)
+        .with_view(theta_dtmc::VIEW)
+        .with_handler("chain", |_, _, request| theta_dtmc::check_drawn(request))
 }
 
 pub fn explore(matches: &ArgMatches) -> Result<u8> {

@@ -91,15 +91,16 @@ pub(crate) fn chain(
         graph.add_node(flagged(labels, flags).with("component", hierarchy.homes[node as usize] as i64));
     }
     let omitted = (task.problem.chain.len() - shown.chain.len()) as i64;
-    graph.nodes[0] = graph.nodes[0].clone().with("check", about.with("omitted", omitted));
+    let abstraction = found.and_then(|found| found.abstraction.as_ref());
+    let about = flagged(about.with("omitted", omitted), [("hierarchical", abstraction.is_some())]);
+    graph.nodes[0] = graph.nodes[0].clone().with("check", about);
     for (node, name) in [(GOAL, "target"), (MISS, "sink")] {
         graph.add_node(flagged(
             Labels::default().with("state", name),
             [(name, true), ("critical", node == GOAL && found.is_some())],
         ));
     }
-    let open =
-        found.and_then(|found| found.abstraction.as_ref()).filter(|_| is_whole).map(|abstraction| &abstraction.open);
+    let open = abstraction.filter(|_| is_whole).map(|abstraction| &abstraction.open);
     for (id, component) in hierarchy.components.iter().enumerate() {
         let labels = Labels::default().with("state", format!("C{id}")).with("abstract", id as i64);
         let labels =
@@ -118,7 +119,8 @@ pub(crate) fn chain(
             .for_each(|edge| row.entry(edge.to).or_insert(Wide::ZERO).add(&shown.chain.probability(edge)));
         let summarised = hierarchy.abstract_rows.get(&node).into_iter().flatten().map(|&edge| (edge, true));
         for ((to, weight), is_abstract) in row.into_iter().map(|edge| (edge, false)).chain(summarised) {
-            let labels = Labels::default().with("probability", weight.to_float());
+            let action = if is_abstract { format!("{weight}, by all paths") } else { weight.to_string() };
+            let labels = Labels::default().with("action", action).with("probability", weight.to_float());
             graph.add_edge(index(node), index(to), flagged(labels, [("abstract", is_abstract)]));
         }
     }

@@ -87,16 +87,7 @@ struct Builder<'p> {
 }
 
 pub(crate) fn build(program: Program, run: &Run) -> Result<Space> {
-    let width = program.start.len();
-    let mut builder = Builder {
-        program: &program,
-        store: Store { valuations: Valuations { words: Vec::new(), width }, table: HashTable::new() },
-        weights: Weights::default(),
-        distributions: vec![(Vec::new(), false); program.commands.len()],
-        stack: vec![0; width * (program.participants.iter().max().unwrap_or(&0) + 2)],
-        row: Vec::new(),
-        scaled: None,
-    };
+    let (mut builder, width) = (Builder::new(&program), program.start.len());
     for_each_initial(&program, &run.budget, |words| _ = builder.store.number(words))?;
     let initial = (0..builder.store.table.len()).collect();
     let (mut rows, mut deadlocks) = (Rows::default(), FixedBitSet::new());
@@ -121,7 +112,44 @@ pub(crate) fn build(program: Program, run: &Run) -> Result<Space> {
     Ok(Space::new(Chain::new(rows, weights), labels, Names::Program(Box::new(program), store.valuations), scaled))
 }
 
-impl Builder<'_> {
+/// Visits the states in their order, each with its pairs of an action and a successor.
+pub(crate) fn for_each_move(
+    program: &Program,
+    valuations: &Valuations,
+    budget: &Budget,
+    mut visit: impl FnMut(&[(usize, State)]) -> Result<()>,
+) -> Result<()> {
+    let (mut builder, mut selector) = (Builder::new(program), Selector::new(program));
+    let (mut enabled, mut pairs) = (Vec::new(), Vec::new());
+    valuations.words.chunks(valuations.width).for_each(|words| _ = builder.store.number(words));
+    for words in valuations.words.chunks(valuations.width) {
+        budget.check()?;
+        builder.stack[..words.len()].copy_from_slice(words);
+        selector.enabled(words, &mut enabled)?;
+        pairs.clear();
+        for group in moves(program, &enabled) {
+            builder.expand(group)?;
+            pairs.extend(builder.row.drain(..).map(|edge| (program.commands[group[0]].action, edge.to)));
+        }
+        visit(&pairs)?;
+    }
+    Ok(())
+}
+
+impl<'p> Builder<'p> {
+    fn new(program: &'p Program) -> Self {
+        let width = program.start.len();
+        Builder {
+            program,
+            store: Store { valuations: Valuations { words: Vec::new(), width }, table: HashTable::new() },
+            weights: Weights::default(),
+            distributions: vec![(Vec::new(), false); program.commands.len()],
+            stack: vec![0; width * (program.participants.iter().max().unwrap_or(&0) + 2)],
+            row: Vec::new(),
+            scaled: None,
+        }
+    }
+
     fn expand(&mut self, enabled: &[usize]) -> Result<()> {
         let mut total = 0u64;
         for group in moves(self.program, enabled) {

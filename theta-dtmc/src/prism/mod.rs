@@ -14,7 +14,7 @@ mod selector;
 mod term;
 mod typing;
 
-pub(crate) use builder::{Valuations, build, rewards};
+pub(crate) use builder::{Valuations, build, for_each_move, rewards};
 pub(crate) use operators::Comparison;
 pub(crate) use program::Program;
 pub(crate) use scope::Scope;

@@ -58,6 +58,8 @@ pub(crate) struct Program {
     pub(super) initial: Option<(Term, Span)>,
     /// Sorted by action, then by module.
     pub(super) commands: Vec<Command>,
+    /// The first is the empty one.
+    pub actions: Vec<String>,
     /// How many modules take part in each action.
     pub(super) participants: Vec<usize>,
     pub labels: Vec<(String, Term, Span)>,
@@ -86,6 +88,7 @@ impl Program {
             start: vec![0],
             initial: None,
             commands: Vec::new(),
+            actions: Vec::new(),
             participants: Vec::new(),
             labels: Vec::new(),
             reward_names: Vec::new(),
@@ -263,6 +266,6 @@ impl Compiler<'_> {
             participants[group[0].action] += 1;
         }
         commands.retain(|command| !matches!(command.guard, Term::Int(0)));
-        Ok(self.program)
+        Ok(Program { actions: self.actions.into_iter().collect(), ..self.program })
     }
 }

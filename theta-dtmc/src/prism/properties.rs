@@ -1,7 +1,7 @@
 //! The grammar of properties and of files of them.
 
 use theta_core::Result;
-use theta_core::syntax::{Cursor, Source};
+use theta_core::syntax::{Cursor, Source, Span};
 
 use super::ast::{Expr, ExprKind, Measure, Path, Properties, Reward, Temporal};
 use super::lexer::Kind;
@@ -28,6 +28,13 @@ pub(crate) fn parse_properties(source: &Source) -> Result<Properties> {
         properties.queries.push((name.map_or_else(text, |name| name.text), query));
     }
     if properties.queries.is_empty() { Err(parser.cursor.expected("a property")) } else { Ok(properties) }
+}
+
+/// An expression over variables and labels that fills a part of a source.
+pub(crate) fn parse_condition(source: &Source, part: Span) -> Result<Expr> {
+    let mut parser = Parser { cursor: Cursor::within(source, part)?, in_property: true };
+    let condition = parser.expression()?;
+    if parser.cursor.at_end() { Ok(condition) } else { Err(parser.cursor.expected("the end of the condition")) }
 }
 
 fn temporal(text: &str) -> Option<Temporal> {

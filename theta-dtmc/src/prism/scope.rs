@@ -21,6 +21,7 @@ pub(super) enum Symbol {
     Open,
 }
 
+#[derive(Clone)]
 pub(crate) struct Scope {
     /// The text that spans refer to.
     pub source: Source,

@@ -21,10 +21,19 @@ pub(crate) struct Equation<N> {
     pub gain: N,
 }
 
+/// Adds by halves, so that the error grows only with the logarithm of the length.
+fn sum<N: Number>(terms: &[(u32, N)]) -> N {
+    match terms {
+        [] => N::ZERO,
+        [(_, weight)] => weight.clone(),
+        _ => sum(&terms[..terms.len() / 2]).plus(&sum(&terms[terms.len() / 2..])),
+    }
+}
+
 impl<N: Number> Equation<N> {
     /// Scales the equation so that its value stands alone.
     pub fn normalise(&mut self) {
-        let total = self.terms.iter().fold(self.exit.clone(), |sum, (_, weight)| sum.plus(weight));
+        let total = sum(&self.terms).plus(&self.exit);
         for number in self.terms.iter_mut().map(|(_, weight)| weight).chain([&mut self.exit, &mut self.gain]) {
             *number = number.over(&total);
         }
@@ -122,7 +131,9 @@ impl<N: Number> Elimination<N> {
         pivot.terms.iter().for_each(|(to, _)| self.entering[*to as usize] -= 1);
         let mut sources = std::mem::take(&mut self.predecessors[state as usize]);
         sources.retain(|&source| !self.is_gone[source as usize]);
-        self.roundings += (sources.len() + 1) * 2 * (pivot.terms.len() + 4);
+        // A predecessor's numbers suffer the sum, a quotient, a product and an addition. Substitution adds its own.
+        let perturbation = (pivot.terms.len() + 1).ilog2() as usize + 5;
+        self.roundings += (sources.len() + 1) * 2 * perturbation + pivot.terms.len();
         let work = sources.iter().map(|&source| self.bypass(source, state, &pivot)).sum();
         for neighbour in sources.into_iter().chain(pivot.terms.iter().map(|(to, _)| *to)) {
             if self.queued.get(neighbour as usize).is_some_and(|&queued| self.cost(neighbour) > queued) {

@@ -66,3 +66,19 @@ fn a_converted_chain_and_an_exported_subsystem_keep_their_probabilities() {
         assert!(exported > expected / 2.0 && (exported / stated - 1.0).abs() < 1e-9);
     }
 }
+
+#[test]
+fn a_drawn_chain_is_checked_and_a_bad_one_refused() {
+    let check = |share: &str, property: &str| {
+        let absorbing = |target| serde_json::json!({ "target": target, "row": [] });
+        let first = serde_json::json!({ "target": false, "row": [[0, "1/2"], [1, share], [2, "0.375"]] });
+        theta_dtmc::check_drawn(
+            serde_json::json!({ "states": [first, absorbing(true), absorbing(false)], "property": property }),
+        )
+    };
+    let answer = check("1/8", "P<0.2 [ F \"target\" ]").unwrap();
+    assert!(answer["verdict"] == "fails" && answer["value"] == 0.25 && answer["graph"]["kind"] == "chain", "{answer}");
+    assert!(check("1/4", "true").unwrap_err().to_string().contains("sum to 1.125"));
+    assert!(check("1/8", "true; false").unwrap_err().to_string().contains("one property"));
+    assert!(check("1/8", &"(".repeat(501)).unwrap_err().to_string().contains("limits"));
+}

@@ -123,3 +123,17 @@ fn formulas_that_double_at_each_level_are_refused() {
     let text = format!("{COIN} formula f0 = 1; {formulas}");
     assert!(refusal(&[("pm", &text)], "f60 > 0", &[]).contains("passes the limit"));
 }
+
+#[test]
+fn the_state_space_has_actions_propositions_and_deadlocks() {
+    let text = COIN.replace("[] x>0", "[] x=2");
+    let (model, run) = load(&[("pm", &text)], "true", &[]).unwrap();
+    let condition = theta_core::syntax::Source::new("formula", "{x=2 | \"init\"}");
+    let space = model.state_space(&[(condition, (1..13).into())], &run).unwrap();
+    let action = |event: u32| space.events()[event as usize].get("action").unwrap().to_string();
+    let moves = |state| {
+        Vec::from_iter(space.transitions(state).iter().map(|each| format!("{} {}", action(each.event), each.target)))
+    };
+    assert_eq!([0, 1, 2].map(moves), [vec!["toss 1", "toss 2"], vec![], vec!["step 2"]]);
+    assert_eq!(space.propositions, [[true, false, true]]);
+}

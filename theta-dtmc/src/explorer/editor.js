@@ -1,0 +1,181 @@
+// On a served page: draw or change a small chain, or make a random one, and have the server check it.
+
+import { clamp, classes, html, replace } from "../../../theta-evidence/src/explorer/page/dom.js";
+import { isServed } from "../../../theta-evidence/src/explorer/page/graph.js";
+import { addView, ask } from "../../../theta-evidence/src/explorer/page/shell.js";
+import { showChain, wholeChain } from "./chain.js";
+import { chainStyle, drawChain, stateAt } from "./drawing.js";
+
+/**
+ * @typedef {{isTarget: boolean, row: Map<number, string>}} Drawn A state. Its probabilities are as they were typed.
+ * @typedef {{verdict: string, value?: number, explanation?: string, warnings?: string[], graph?: import("./abstraction.js").ChainGraph}} Reply
+ */
+
+const MAX_EDITED = 60;
+
+/** Probabilities in these proportions, as thousandths that sum to 1. @param {[number, number][]} weights */
+function distribution(weights) {
+  const total = weights.reduce((sum, [, weight]) => sum + weight, 0);
+  const shares = weights.map(([, weight]) => Math.max(1, Math.round((1000 * weight) / total)));
+  shares[shares.indexOf(Math.max(...shares))] += 1000 - shares.reduce((sum, share) => sum + share, 0);
+  return new Map(weights.map(([to], index) => [to, String(shares[index] / 1000)]));
+}
+
+/** @param {Map<number, string>} row @returns {[number, number][]} */
+function weightsOf(row) {
+  const read = (/** @type {string} */ text) => text.split("/").map(Number).reduce((above, below) => above / below);
+  return [...row].map(([to, text]) => [to, read(text) > 0 && read(text) <= 1 ? read(text) : 1 / row.size]);
+}
+
+/** A line of states with edges back and ahead, which ends in a target and a sink. @param {number} size @returns {Drawn[]} */
+function randomChain(size) {
+  const below = (/** @type {number} */ limit) => Math.floor(Math.random() * limit);
+  return Array.from({ length: size }, (_, state) => {
+    const successors = new Set(state < size - 2 ? [state + 1, Math.max(0, state - 1 - below(3)), state + 1 + below(size - 1 - state)] : []);
+    if (state === size - 3) successors.add(size - 1);
+    const row = successors.size > 0 ? distribution([...successors].map((to) => [to, 1 + below(5)])) : new Map();
+    return { isTarget: state === size - 2, row };
+  });
+}
+
+/** @param {import("./abstraction.js").ChainGraph} graph @returns {Drawn[]} */
+function copyOf({ nodes, edges }) {
+  const states = nodes.filter((node) => node.abstract === undefined).map((node) => ({ isTarget: Boolean(node.target), row: new Map() }));
+  for (const { from, to, labels } of edges) if (!labels.abstract) states[from].row.set(to, String(labels.probability));
+  return states;
+}
+
+class Editor {
+  /** The first state is the initial one. @param {HTMLElement} body @param {Drawn[]} states @param {string} property */
+  constructor(body, states, property) {
+    this.states = states;
+    this.selected = 0;
+    /** @type {number | undefined} */
+    this.pressed = undefined;
+    this.canvas = html("div", {
+      class: "chain-canvas",
+      title: "Drag from one state to another to draw a transition",
+      mousedown: (event) => (this.pressed = stateAt(event)),
+      mouseup: (event) => this.release(stateAt(event)),
+    });
+    this.details = html("div", { class: "chain-bar" });
+    this.result = html("output");
+    this.property = html("input", { type: "text", "aria-label": "Property", style: "flex: 1", value: property });
+    this.property.addEventListener("keydown", (event) => event.key === "Enter" && this.check());
+    const size = html("input", { type: "number", "aria-label": "States", min: 3, max: MAX_EDITED, value: 8, style: "width: 4.5em" });
+    const bar = html(
+      "div",
+      { class: "chain-bar" },
+      this.button("New", () => this.restart([{ isTarget: false, row: new Map() }])),
+      this.button("Add state", () => this.states.length < MAX_EDITED && (this.selected = this.states.push({ isTarget: false, row: new Map() }) - 1)),
+      this.button("Random", () => this.restart(randomChain(clamp(Math.round(size.valueAsNumber) || 3, 3, MAX_EDITED)))),
+      size,
+    );
+    const checking = html("div", { class: "chain-bar" }, this.property, html("button", { click: () => this.check() }, "Check"), this.result);
+    body.classList.add("chain-panel");
+    replace(body, chainStyle(), bar, this.canvas, this.details, checking);
+    this.draw();
+  }
+
+  /** @param {string} name @param {() => unknown} change */
+  button(name, change) {
+    const click = () => {
+      change();
+      this.draw();
+    };
+    return html("button", { click }, name);
+  }
+
+  /** @param {Drawn[]} states */
+  restart(states) {
+    [this.states, this.selected] = [states, 0];
+  }
+
+  /** @param {number | undefined} state */
+  release(state) {
+    if (state === undefined || this.pressed === undefined) return;
+    this.selected = this.pressed;
+    if (state !== this.pressed) this.connect(state);
+    this.draw();
+  }
+
+  /** Gives the selected state one more transition, with an equal share. @param {number} to */
+  connect(to) {
+    const state = this.states[this.selected];
+    if (!state.row.has(to)) state.row = distribution([...weightsOf(state.row), [to, 1 / (state.row.size || 1)]]);
+  }
+
+  /** @param {Drawn} state @param {number} to */
+  disconnect(state, to) {
+    if (state.row.delete(to) && state.row.size > 0) state.row = distribution(weightsOf(state.row));
+  }
+
+  /** Keeps these states, in this order. @param {number[]} order */
+  renumber(order) {
+    for (const state of this.states) {
+      for (const to of state.row.keys()) if (!order.includes(to)) this.disconnect(state, to);
+    }
+    const moved = (/** @type {Drawn} */ { isTarget, row }) => ({ isTarget, row: new Map([...row].map(([to, text]) => [order.indexOf(to), text])) });
+    this.restart(order.map((old) => moved(this.states[old])));
+  }
+
+  drawStates() {
+    const shapes = this.states.map(({ isTarget, row }, id) => ({
+      id,
+      text: `${id === 0 ? "▸ " : ""}${isTarget ? "◎ " : ""}s${id}`,
+      title: `s${id}`,
+      kind: classes({ initial: id === 0, target: isTarget, current: id === this.selected }),
+      edges: [...row].map(([to, text]) => ({ to, text: text.slice(0, 6), isCritical: false })),
+    }));
+    replace(this.canvas, drawChain(shapes));
+    replace(this.result);
+  }
+
+  draw() {
+    const [state, others] = [this.states[this.selected], [...this.states.keys()].filter((id) => id !== this.selected)];
+    const field = (/** @type {[number, string]} */ [to, value]) => {
+      const input = html("input", { type: "text", "aria-label": `Probability of s${to}`, value });
+      input.addEventListener("input", () => state.row.set(to, input.value.trim()) && this.drawStates());
+      return html("span", {}, `→ s${to} `, input, " ", this.button("×", () => this.disconnect(state, to)));
+    };
+    replace(
+      this.details,
+      html("b", {}, `s${this.selected}`),
+      this.button(state.isTarget ? "No target" : "Make target", () => (state.isTarget = !state.isTarget)),
+      this.selected > 0 && this.button("Make initial", () => this.renumber([this.selected, ...others])),
+      this.button("Self-loop", () => this.connect(this.selected)),
+      others.length > 0 && this.button("Delete", () => this.renumber(others)),
+      ...[...state.row].map(field),
+    );
+    this.drawStates();
+  }
+
+  async check() {
+    const states = this.states.map(({ isTarget, row }) => ({ target: isTarget, row: [...row] }));
+    replace(this.result, "…");
+    try {
+      /** @type {Reply} */
+      const { verdict, value, warnings = [], graph } = await ask("chain", { states, property: this.property.value });
+      replace(this.result, html("b", {}, `${verdict} ${value === undefined ? "" : Number(Number(value).toPrecision(7))}`), ...warnings.map((line) => `\n${line}`));
+      if (graph?.nodes[0].check) showChain(graph);
+    } catch (error) {
+      replace(this.result, html("span", { class: "error" }, error instanceof Error ? error.message : String(error)));
+    }
+  }
+}
+
+addView({
+  name: "editor",
+  title: "Editor",
+  slot: "left",
+  weight: 1,
+  replaces: ["source"],
+  fits: ({ graph }) => isServed && graph.facts.kind === "chain",
+  mount(body, { graph }) {
+    void wholeChain(graph).then((whole) => {
+      const [states, { threshold = 0.5, strict = true }] = [copyOf(whole), /** @type {import("./abstraction.js").Check} */ (whole.nodes[0].check)];
+      return new Editor(body, states.length <= MAX_EDITED ? states : randomChain(8), `P${strict ? "<=" : "<"}${threshold} [ F "target" ]`);
+    });
+    return () => {};
+  },
+});
