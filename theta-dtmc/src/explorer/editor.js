@@ -38,10 +38,14 @@ function randomChain(size) {
   });
 }
 
-/** @param {import("./abstraction.js").ChainGraph} graph @returns {Drawn[]} */
+/** The states keep the order of their numbers, after the initial one. @param {import("./abstraction.js").ChainGraph} graph @returns {Drawn[]} */
 function copyOf({ nodes, edges }) {
-  const states = nodes.filter((node) => node.abstract === undefined).map((node) => ({ isTarget: Boolean(node.target), row: new Map() }));
-  for (const { from, to, labels } of edges) if (!labels.abstract) states[from].row.set(to, String(labels.probability));
+  const rank = (/** @type {number} */ id) => (id === 0 ? -1 : Number(/\d+/.exec(String(nodes[id].state)) ?? Number.MAX_SAFE_INTEGER));
+  const order = [...nodes.keys()].filter((id) => nodes[id].abstract === undefined).toSorted((one, other) => rank(one) - rank(other));
+  const states = order.map((id) => ({ isTarget: Boolean(nodes[id].target), row: new Map() }));
+  for (const { from, to, labels } of edges) {
+    if (!labels.abstract) states[order.indexOf(from)].row.set(order.indexOf(to), String(labels.probability));
+  }
   return states;
 }
 
@@ -173,8 +177,9 @@ addView({
   fits: ({ graph }) => isServed && graph.facts.kind === "chain",
   mount(body, { graph }) {
     void wholeChain(graph).then((whole) => {
-      const [states, { threshold = 0.5, strict = true }] = [copyOf(whole), /** @type {import("./abstraction.js").Check} */ (whole.nodes[0].check)];
-      return new Editor(body, states.length <= MAX_EDITED ? states : randomChain(8), `P${strict ? "<=" : "<"}${threshold} [ F "target" ]`);
+      const { threshold = 0.5, strict = true } = /** @type {import("./abstraction.js").Check} */ (whole.nodes[0].check);
+      const isSmall = whole.nodes.filter((node) => node.abstract === undefined).length <= MAX_EDITED;
+      return new Editor(body, isSmall ? copyOf(whole) : randomChain(8), `P${strict ? "<=" : "<"}${threshold} [ F "target" ]`);
     });
     return () => {};
   },
