@@ -88,7 +88,7 @@ pub(crate) fn read(transitions: &Source, labels: Option<&Source>, budget: &Budge
     let (mut weights, mut known) = (Weights::default(), FxHashMap::default());
     let mut listed: Vec<(State, Edge, Span)> = Vec::new();
     for line in lines {
-        if listed.len() % 4096 == 0 {
+        if listed.len().is_multiple_of(4096) {
             budget.check()?;
         }
         let mut words = line.split_whitespace();

@@ -47,7 +47,8 @@ impl ChainModel {
     ) -> Result<()> {
         let (space, budget) = (&self.space, &most_of(&run.budget));
         let is_owed = answer.verdict == Verdict::Fails && options.method != Method::None;
-        if !is_owed && !(run.wants_evidence && space.chain.len() <= MAX_DRAWN) {
+        let is_drawn = run.wants_evidence && space.chain.len() <= MAX_DRAWN;
+        if !is_owed && !is_drawn {
             return Ok(());
         }
         let is_lower = focus.bound.as_ref().is_some_and(|bound| bound.is_lower());
