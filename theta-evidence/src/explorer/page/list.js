@@ -32,7 +32,10 @@ export class List {
     return whole > MAX_HEIGHT ? (whole - sight) / (MAX_HEIGHT - sight) : 1;
   }
 
-  /** Draws a number of rows, with one of them in sight if that is given. @param {number} count @param {number} wanted */
+  /**
+   * Draws a number of rows, with one of them in sight if that is given.
+   * @param {number} count @param {number} wanted
+   */
   show(count, wanted = -1) {
     this.count = count;
     this.spacer.style.height = `${Math.min(count * this.height, MAX_HEIGHT)}px`;

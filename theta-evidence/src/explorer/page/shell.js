@@ -112,9 +112,8 @@ async function showCase(number, iteration = 0, focus = undefined) {
   Object.assign(shown, { case: number, scene: undefined, painters: [] });
   describeCase(answer);
   if (!graph) {
-    addPanel("answer", "Answer", "centre", 1).body.append(
-      html("pre", {}, answer.explanation || "This answer has no graph."),
-    );
+    const note = answer.verdict === "unknown" ? "The check ended without an answer." : "This answer has no graph.";
+    addPanel("answer", "Answer", "centre", 1).body.append(html("pre", {}, answer.explanation || note));
     return;
   }
   const scene = { graph, answer, sources: shown.index.sources, iteration, sight: { first: 0, end: 0, onChange() {} } };
@@ -126,7 +125,7 @@ async function showCase(number, iteration = 0, focus = undefined) {
   shown.painters = views.map((view, index) => view.mount(panels[index].body, scene, panels[index].tools));
   byId("size").textContent =
     `${graph.facts.kind}: ${counted(graph.size, "node")}, ${counted(graph.targets.length, "edge")}`;
-  const target = graph.flags.findIndex((flags) => flags & NODE.target);
+  const target = answer.verdict === "safe" ? 0 : graph.flags.findIndex((flags) => flags & NODE.target);
   setFocus(focus !== undefined && focus < graph.size ? focus : Math.max(0, target));
 }
 

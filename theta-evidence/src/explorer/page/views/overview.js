@@ -10,7 +10,10 @@ const MARGIN = 18;
 /** Larger graphs are drawn without the edges that leave the tree, and then without any. */
 const [MAX_WITH_ALL_EDGES, MAX_WITH_EDGES] = [600, 20_000];
 
-/** Each level is a column, in the order of the tree. @param {Graph} graph @param {number} width @param {number} height */
+/**
+ * Each level is a column, in the order of the tree.
+ * @param {Graph} graph @param {number} width @param {number} height
+ */
 function place(graph, width, height) {
   const [sizes, ranks] = [new Int32Array(graph.size), new Int32Array(graph.size)];
   for (const id of graph.order) ranks[id] = sizes[graph.depth[id]]++;
@@ -32,7 +35,10 @@ function place(graph, width, height) {
 
 /** @typedef {ReturnType<typeof place>} Places */
 
-/** @param {CanvasRenderingContext2D} pen @param {Graph} graph @param {Places} places @param {(css: string) => string} ink */
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Graph} graph @param {Places} places @param {(css: string) => string} ink
+ */
 function drawGraph(pen, graph, { xs, ys, radius }, ink) {
   for (const kind of graph.size > MAX_WITH_EDGES
     ? []

@@ -11,7 +11,10 @@ import { addView, setFocus } from "../shell.js";
 const ROW = 32;
 const SMALL_LETTER = 6.7;
 
-/** The path to a node. If that leads back to it, the steps from `loopDepth` repeat. @param {Graph} graph @param {number} end */
+/**
+ * The path to a node. If that leads back to it, the steps from `loopDepth` repeat.
+ * @param {Graph} graph @param {number} end
+ */
 function pathTo(graph, end) {
   /** @type {Step[]} */
   const steps = [];
@@ -23,7 +26,7 @@ function pathTo(graph, end) {
     const edge = graph.parentEdge[id];
     if (edge < 0 || !(graph.edgeFlags[edge] & EDGE.silent)) steps.push({ from: graph.parent[id], edge, to: id });
   }
-  const loops = back !== undefined && graph.facts.kind !== "art";
+  const loops = back !== undefined && !["art", "invariant"].includes(graph.facts.kind);
   return { end, steps: steps.reverse(), closes, loopDepth: loops ? graph.depth[graph.targets[back]] : Infinity };
 }
 
@@ -43,7 +46,11 @@ function messageOf(graph, { from, edge, to }, lifelines) {
   }
   const inputs = textOf(labels.inputs ?? graph.node(to).inputs);
   if (inputs) return { sender: 0, receivers: [1], text: inputs };
-  return { sender: lifelines.length - 1, receivers: [], text: wait + (action || "step") };
+  return {
+    sender: lifelines.length - 1,
+    receivers: [],
+    text: wait + (action || `step ${textOf(graph.node(to).step)}`),
+  };
 }
 
 addView({

@@ -11,7 +11,10 @@ const MAX_TEXT = 20_000;
 /** Labels that other views show. */
 const ELSEWHERE = ["file", "line", "lines", "column", "subformula", "step", "initial", "target"];
 
-/** A record of the focus beside that of the state before. @param {Graph} graph @param {number} id @param {string} name */
+/**
+ * A record of the focus beside that of the state before.
+ * @param {Graph} graph @param {number} id @param {string} name
+ */
 function recordTable(graph, id, name) {
   const above = graph.parent[graph.arrival(id)];
   const [now, old] = [graph.record(id, name), above < 0 ? undefined : graph.record(above, name)];

@@ -9,6 +9,7 @@ import { addView, setFocus } from "../shell.js";
 /** @typedef {{name: string, isInput: boolean, values: string[]}} Signal */
 
 const [ROW, NAMES, MIN_STEP, MAX_STEP] = [24, 170, 44, 220];
+const MAX_IN_ORDER = 16;
 const [HIGH, LOW] = [5, ROW - 5];
 
 /** @param {Graph} graph @param {number} first @param {number} count */
@@ -90,6 +91,9 @@ addView({
       if (id < first || id >= first + count) first = id - (count >> 1);
       first = clamp(first, 0, graph.size - count);
       signals = signalsOf(graph, first, count);
+      // Where there are many, those that do not move come last.
+      const isStill = (/** @type {Signal} */ { values }) => Number(values.every((value) => value === values[0]));
+      if (signals.length > MAX_IN_ORDER) signals.sort((one, other) => isStill(one) - isStill(other));
       ruler.setAttribute("width", String(count * step));
       const tick = (/** @type {unknown} */ _, /** @type {number} */ index) => {
         const looks = {
