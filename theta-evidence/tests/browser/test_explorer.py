@@ -154,6 +154,32 @@ def test_a_timed_run_has_lifelines_and_its_art_has_covers(page: Page, tmp_path: 
     expect(view(page, "state")).to_contain_text("zone")
 
 
+def test_an_smv_lasso_closes_its_loop(page: Page, tmp_path: Path) -> None:
+    show(page, tmp_path, "turns.smv")
+    expect(page.locator("#size")).to_contain_text("lasso")
+    page.keyboard.press("End")
+    walk_trace(page)
+    expect(view(page, "path", ".row.current.looping")).to_be_visible()
+    expect(view(page, "path", "> .body > svg text").filter(has_text="right")).to_be_visible()
+    expect(view(page, "state", "tr:has(th:text-is('left.state')) td")).to_contain_text("waiting")
+    last = focus(page)
+    view(page, "evidence", ".row.current .tag.back").click()
+    assert focus(page) < last
+
+
+def test_an_smv_tree_shows_what_fails_where(page: Page, tmp_path: Path) -> None:
+    model = tmp_path / "retry.smv"
+    model.write_text((EXAMPLES / "retry.smv").read_text().replace("ASSIGN", "FROZENVAR kept : 7..8;\nASSIGN"))
+    show(page, tmp_path, model)
+    expect(page.locator("#size")).to_contain_text("tree")
+    page.keyboard.press("Home")
+    expect(view(page, "formula", "g.current")).to_contain_text("AF AX calm")
+    view(page, "formula", "g:not(.current)").last.click()
+    assert focus(page) > 0
+    expect(view(page, "state", "tr.changed")).to_have_text("statealarmsending")
+    expect(view(page, "state", "tr:not(.changed)")).to_have_text(re.compile("kept[78]"))
+
+
 def test_a_fixpoint_proof_has_all_six_views(page: Page, tmp_path: Path) -> None:
     show(page, tmp_path, "metalock.xta", "--property", EXAMPLES / "livemon.mcf")
     assert views(page) == {"source", "formula", "evidence", "overview", "state", "path"}

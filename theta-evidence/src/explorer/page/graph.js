@@ -247,7 +247,13 @@ export class Graph {
   record(id, name) {
     const before = this.pieceOf(id)?.[2]?.[["values", "inputs"].indexOf(name)];
     const all = new Map(entriesOf(before));
-    for (let each = before ? id - (id % this.facts.piece) : id; each <= id; each++) {
+    const line = [id];
+    // A run is summed up at the start of each piece, and a tree only at its root.
+    while (before ? id % this.facts.piece : this.facts.kind === "tree" && this.parent[id] >= 0) {
+      id = before ? id - 1 : this.parent[id];
+      line.push(id);
+    }
+    for (const each of line.reverse()) {
       for (const [key, value] of entriesOf(this.node(each)[name])) all.set(key, value);
     }
     return all;

@@ -64,7 +64,9 @@ addView({
   slot: "left",
   weight: 5,
   fits: ({ graph }) =>
-    graph.facts.labels.includes("formula") && (graph.facts.formula?.[0] ?? graph.facts.classNames).length <= MAX_NODES,
+    !graph.facts.isLinear &&
+    graph.facts.labels.includes("formula") &&
+    (graph.facts.formula?.[0] ?? graph.facts.classNames).length <= MAX_NODES,
   mount(body, { graph, answer }, tools) {
     const [formulas, root] = graph.facts.formula ?? [projected(graph), graph.classes[0]];
     const { places, width, height } = arrange(formulas, root);
