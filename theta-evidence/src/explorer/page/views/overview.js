@@ -49,7 +49,7 @@ function drawGraph(pen, graph, { xs, ys, radius }, ink) {
     for (let id = 0; id < graph.size; id++) {
       for (const edge of graph.edgesOf(id).filter((each) => graph.kindOf(id, each) === kind)) {
         const to = graph.targets[edge];
-        const lift = kind === "tree" ? 0 : Math.min(110, 16 + Math.abs(xs[to] - xs[id]) / 3);
+        const lift = kind === "tree" ? 0 : Math.min(110, 1.5 * Math.min(ys[id], ys[to]), 16 + Math.abs(xs[to] - xs[id]) / 3);
         pen.moveTo(xs[id], ys[id]);
         pen.quadraticCurveTo((xs[id] + xs[to]) / 2, (ys[id] + ys[to]) / 2 - lift, xs[to], ys[to]);
       }
