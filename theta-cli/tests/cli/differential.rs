@@ -1,9 +1,11 @@
 //! The front ends, their reductions and the writers against brute force.
 
 use fastrand::Rng;
+use theta_core::automaton::{LocationId, unfold};
 use theta_core::conformance::{Generator, reaches_error};
 use theta_core::evidence::{Validity, Verdict};
 use theta_core::first_order::to_cfa;
+use theta_core::syntax::Source;
 use theta_core::{Config, Model, Run};
 
 use crate::Folder;
@@ -34,6 +36,17 @@ fn automata_keep_their_verdict_through_every_format() {
         for (format, text) in agrees(&folder, "cfa", &to_cfa(&automaton), reaches_error(&automaton), seed) {
             agrees(&folder, format, &text, reaches_error(&automaton), seed + 1);
         }
+    }
+}
+
+#[test]
+fn the_explicit_state_space_has_the_error_if_brute_force_reaches_it() {
+    let run = Run::new(theta_cli::registry(), Config::default());
+    for seed in 0..300 {
+        let automaton = Generator::new(seed).automaton();
+        let error = automaton.name(LocationId::ERROR);
+        let space = unfold(&automaton, |_| true, &[(Source::new("", error), (0..error.len()).into())], &run).unwrap();
+        assert_eq!(space.propositions[0].contains(&true), reaches_error(&automaton), "{}", to_cfa(&automaton));
     }
 }
 

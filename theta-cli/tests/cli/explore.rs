@@ -19,7 +19,7 @@ fn query(folder: &Folder, expression: &str) -> Value {
 
 #[test]
 fn formulas_are_checked_on_the_states_of_any_finite_model() {
-    let folder = with_examples(&["valve.st", "valve-fixed.st", "mutex.pnml", "philosophers.pnml"]);
+    let folder = with_examples(&["valve.st", "valve-fixed.st", "mutex.pnml", "philosophers.pnml", "retry.smv"]);
     folder.write("count.c", "int n; int main(void) { while (n < 3) n++; return 0; }");
     folder.write(
         "ring.cfa",
@@ -38,6 +38,8 @@ fn formulas_are_checked_on_the_states_of_any_finite_model() {
         "dtmc module m h : bool; [] !h -> 0.5 : (h'=true) + 0.5 : true; endmodule label \"heads\" = h;",
     );
     for (model, formula, status) in [
+        ("retry.smv", "[true*]<true*>{state = quiet}", 0),
+        ("retry.smv", "mu X. {state = quiet} || [-]X", 10),
         ("coin.pm", "[true*]<true*>heads", 0),
         ("coin.pm", "mu X. heads || [-]X", 10),
         ("arbiter.aag", "[true*]!{grant0 and grant1}", 0),

@@ -147,7 +147,8 @@ def test_a_timed_run_has_lifelines_and_its_art_has_covers(page: Page, tmp_path: 
     expect(view(page, "state", "tr.changed").first).to_have_text("Worker(2)CriticalSettling")
     page.locator("#case").select_option(index=1)
     expect(page.locator("#size")).to_contain_text("art")
-    cover = view(page, "evidence", "button.tag").first
+    search(page, "covers")
+    cover = view(page, "evidence", ".row.current button.tag")
     coverer = int(cover.inner_text().split()[1])
     cover.click()
     assert focus(page) == coverer

@@ -133,7 +133,7 @@ async function showCase(number, iteration = 0, focus = undefined) {
 export const showIteration = (iteration) => showCase(shown.case, iteration);
 
 /**
- * Moves the focus to the next node, in the order of the evidence view, whose labels or entering edge meet a condition.
+ * Moves the focus to the next node, in the order of the evidence view, whose row has labels that meet a condition.
  * @param {(labels: import("./graph.js").Labels) => boolean} isWanted
  */
 export async function findNext(isWanted) {
@@ -143,7 +143,8 @@ export async function findNext(isWanted) {
     const above = Math.max(0, graph.parent[id]);
     if (!graph.pieceOf(id) || !graph.pieceOf(above)) await Promise.all([graph.load(id), graph.load(above)]);
     if (graph !== shown.scene?.graph) return;
-    if (isWanted(graph.node(id)) || isWanted(graph.entry(id))) {
+    const links = graph.edgesOf(id).filter((edge) => graph.kindOf(id, edge) !== "tree");
+    if ([graph.node(id), graph.entry(id), ...links.map((edge) => graph.edge(id, edge))].some(isWanted)) {
       byId("found").textContent = "";
       return setFocus(id);
     }
