@@ -40,8 +40,8 @@ fn formulas_are_checked_on_the_states_of_any_finite_model() {
     for (model, formula, status) in [
         ("retry.smv", "[true*]<true*>{state = quiet}", 0),
         ("retry.smv", "mu X. {state = quiet} || [-]X", 10),
-        ("coin.pm", "[true*]<true*>heads", 0),
-        ("coin.pm", "mu X. heads || [-]X", 10),
+        ("coin.pm", "[true*]<true*>{\"heads\"}", 0),
+        ("coin.pm", "mu X. h || [-]X", 10),
         ("arbiter.aag", "[true*]!{grant0 and grant1}", 0),
         ("arbiter.aag", "[true*]<true*>grant1", 0),
         ("arbiter.aag", "mu X. grant0 || [-]X", 10),

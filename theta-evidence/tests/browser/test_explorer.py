@@ -138,7 +138,7 @@ def test_a_plc_trace_shows_its_cycles(page: Page, tmp_path: Path) -> None:
 def test_a_timed_run_has_lifelines_and_its_art_has_covers(page: Page, tmp_path: Path) -> None:
     fischer = ROOT / "benchmarks/timed/fischer.xta"
     (tmp_path / "q.q").write_text("E<> Worker(2).Critical\nA[] not (Worker(1).Critical && Worker(2).Critical)")
-    show(page, tmp_path, fischer, "--const", "N=3", "--property", tmp_path / "q.q")
+    show(page, tmp_path, fischer, "--clock", "lu", "--property", tmp_path / "q.q")
     page.keyboard.press("End")
     walk_trace(page)
     expect(view(page, "path", "> .body > svg text")).to_contain_text(["Worker(1)", "Worker(2)"])
