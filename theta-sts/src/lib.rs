@@ -12,6 +12,7 @@ mod machine;
 mod notation;
 mod sat;
 mod smv;
+mod sweep;
 mod system;
 mod temporal;
 

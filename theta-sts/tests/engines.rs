@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use theta_core::conformance::{Generator, check_configuration, reaches_error};
+use theta_core::evidence::{Validity, Verdict};
 use theta_core::first_order::{Decision, decide};
 use theta_core::{Budget, Config, Error, Reason, Registry, Run};
 
@@ -54,4 +55,42 @@ fn backward_traversals_decide_every_model() {
         run.config.set("traversal", traversal);
         assert_eq!(check_configuration(&run, 0..150).unwrap_or_else(|failure| panic!("{traversal}: {failure}")), 150);
     }
+}
+
+/// Two copies of a random circuit, of which the second has each multiplexer in another form and sometimes a fault.
+#[test]
+fn sweeping_merges_twins_and_keeps_every_verdict() {
+    let (mut merged, mut verdicts) = ([0, 0], [0, 0]);
+    for seed in 0..60 {
+        let (mut random, mut text) = (fastrand::Rng::with_seed(seed), String::from("MODULE main IVAR i : boolean;\n"));
+        for latch in 0..6 {
+            let picks = [(); 3].map(|()| (["", "!"][random.usize(..2)], random.usize(..7)));
+            let name = |copy: &str, (sign, of): (&str, usize)| {
+                if of == 6 { format!("{sign}i") } else { format!("{sign}{copy}{of}") }
+            };
+            let ([a, b, c], [x, y, z]) = (picks.map(|pick| name("p", pick)), picks.map(|pick| name("q", pick)));
+            let (start, fault) = (random.u8(..2), if random.u8(..10) == 0 { "| q0 & q1 & i" } else { "" });
+            text += &format!(
+                "VAR p{latch} : boolean; q{latch} : boolean; ASSIGN init(p{latch}) := {start}; init(q{latch}) := {start};\n"
+            );
+            text +=
+                &format!("next(p{latch}) := {a} ? {b} : {c}; next(q{latch}) := (!{x} | {y}) & ({x} | {z}) {fault};\n");
+        }
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, text + "INVARSPEC p0 = q0 & p1 = q1").unwrap();
+        let (swept, plain) = (run("ic3"), run("bdd"));
+        let model = swept
+            .registry
+            .front_ends()
+            .find(|each| each.name() == "smv")
+            .unwrap()
+            .load(&[file.path().into()], &swept)
+            .unwrap();
+        let answer = model.check(0, &swept).unwrap();
+        assert_eq!(answer.verdict, model.check(0, &plain).unwrap().verdict, "{seed}");
+        assert_eq!(model.validate(0, &answer, &plain).unwrap(), Validity::Accepted, "{seed}");
+        merged = [merged[0] + swept.stats.count("merged_latches"), merged[1] + swept.stats.count("merged_gates")];
+        verdicts[usize::from(answer.verdict == Verdict::Holds)] += 1;
+    }
+    assert!(merged[0] > 60 && merged[1] > 0 && verdicts[0] > 0 && verdicts[1] > 0, "{merged:?} {verdicts:?}");
 }

@@ -8,7 +8,8 @@ pub(super) struct Order {
     /// Bucket `b` holds variables whose activity is about `2^-b` of the highest possible.
     buckets: [Vec<u32>; BUCKETS],
     first: usize,
-    is_queued: Vec<bool>,
+    /// Where each variable is queued, or `BUCKETS`. An entry in any other bucket is out of date.
+    places: Vec<u8>,
 }
 
 impl Order {
@@ -18,16 +19,16 @@ impl Order {
             increment: 1.0,
             buckets: Default::default(),
             first: BUCKETS,
-            is_queued: vec![false; variables],
+            places: vec![BUCKETS as u8; variables],
         }
     }
 
     #[inline]
     pub fn push(&mut self, variable: usize) {
-        if !std::mem::replace(&mut self.is_queued[variable], true) {
-            let exponent = |number: f32| (number.to_bits() >> 23) as usize;
-            let bucket =
-                (exponent(self.increment) + 5).saturating_sub(exponent(self.activity[variable])).min(BUCKETS - 1);
+        let exponent = |number: f32| (number.to_bits() >> 23) as usize;
+        let bucket = (exponent(self.increment) + 5).saturating_sub(exponent(self.activity[variable])).min(BUCKETS - 1);
+        if bucket < usize::from(self.places[variable]) {
+            self.places[variable] = bucket as u8;
             self.buckets[bucket].push(variable as u32);
             self.first = self.first.min(bucket);
         }
@@ -36,11 +37,14 @@ impl Order {
     #[inline]
     pub fn pop(&mut self) -> Option<usize> {
         while self.first < BUCKETS {
-            if let Some(variable) = self.buckets[self.first].pop() {
-                self.is_queued[variable as usize] = false;
-                return Some(variable as usize);
+            match self.buckets[self.first].pop().map(|variable| variable as usize) {
+                Some(variable) if usize::from(self.places[variable]) == self.first => {
+                    self.places[variable] = BUCKETS as u8;
+                    return Some(variable);
+                }
+                Some(_) => {}
+                None => self.first += 1,
             }
-            self.first += 1;
         }
         None
     }

@@ -367,6 +367,20 @@ impl Solver {
 
     /// Whether the assumptions can be true, together with a clause that holds for this query only.
     pub fn solve(&mut self, assumptions: &[Lit], clause: Option<&[Lit]>) -> Result<bool> {
+        Ok(self.prepare(assumptions, clause) && self.search(assumptions, u32::MAX)? == Some(true))
+    }
+
+    /// Whether the assumptions can be true, unless that takes more than about this many conflicts.
+    pub fn solve_briefly(&mut self, assumptions: &[Lit], conflicts: u32) -> Result<Option<bool>> {
+        if self.prepare(assumptions, None) { self.search(assumptions, conflicts) } else { Ok(Some(false)) }
+    }
+
+    pub fn domain_size(&self) -> usize {
+        self.domain.len()
+    }
+
+    /// Sets a query up, and says whether it is still open.
+    fn prepare(&mut self, assumptions: &[Lit], clause: Option<&[Lit]>) -> bool {
         if self.is_domain_held {
             self.reset();
         } else {
@@ -383,28 +397,29 @@ impl Solver {
             .map(<[Lit]>::to_vec);
         clause.iter_mut().for_each(|clause| clause.retain(|&literal| self.state(literal) != State::False));
         if self.is_contradictory || clause.as_ref().is_some_and(Vec::is_empty) {
-            return Ok(false);
+            return false;
         } else if let Some(mut clause) = clause {
             clause.sort_unstable();
             clause.dedup();
             clause.push(!self.switch);
             self.temporary.push(self.clauses.attach(&clause, 0));
         }
-        self.search(assumptions)
+        true
     }
 
-    fn search(&mut self, assumptions: &[Lit]) -> Result<bool> {
+    fn search(&mut self, assumptions: &[Lit], conflicts: u32) -> Result<Option<bool>> {
+        let start = self.conflicts;
         let (mut restart_at, mut interval, mut has_order) = (self.conflicts + 100, 100, false);
         loop {
             if let Some(conflict) = self.propagate() {
                 self.conflicts += 1;
                 if self.decisions.is_empty() {
                     self.is_contradictory = true;
-                    return Ok(false);
+                    return Ok(Some(false));
                 }
                 let learnt = self.analyse(conflict);
                 if learnt == [!self.switch] {
-                    return Ok(false);
+                    return Ok(Some(false));
                 }
                 self.order.decay();
                 self.backtrack::<true>(learnt.get(1).map_or(0, |second| self.levels[second.node()] as usize));
@@ -418,6 +433,9 @@ impl Solver {
             }
             if self.conflicts >= restart_at {
                 self.budget.check()?;
+                if conflicts != u32::MAX && self.conflicts - start >= conflicts {
+                    return Ok(None);
+                }
                 interval += interval / 8;
                 restart_at = self.conflicts + interval;
                 self.backtrack::<true>(assumptions.len() + 1);
@@ -430,7 +448,7 @@ impl Solver {
                     } else {
                         self.find_core(assumption);
                     }
-                    return Ok(false);
+                    return Ok(Some(false));
                 }
                 Some(&assumption) => assumption,
                 None => {
@@ -446,7 +464,7 @@ impl Solver {
                         .find(|&variable| self.states[2 * variable] == State::Open)
                     {
                         Some(variable) => Lit::of(variable).negated_if(!self.phases[variable]),
-                        None => return Ok(true),
+                        None => return Ok(Some(true)),
                     }
                 }
             };

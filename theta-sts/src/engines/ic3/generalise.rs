@@ -42,7 +42,7 @@ impl Ic3<'_> {
                     .hold_domain(cube.iter().flat_map(|&literal| [literal, self.circuit.next(literal)]));
             }
             let candidate = [&cube[..needed], &cube[needed + 1..]].concat();
-            match self.shrink_until_blocked(candidate, &cube[..needed], level, effort)? {
+            match self.blocked_with_effort(&candidate, level, effort)? {
                 Some(smaller) => {
                     needed = cube[..needed].iter().filter(|literal| smaller.contains(literal)).count();
                     cube.retain(|literal| smaller.contains(literal));
@@ -55,33 +55,21 @@ impl Ic3<'_> {
         Ok(cube)
     }
 
-    /// Bradley's `down`: joins the cube with each state that leads into it, unless that drops a needed literal.
-    fn shrink_until_blocked(
-        &mut self,
-        mut cube: Cube,
-        needed: &[Lit],
-        level: usize,
-        effort: Effort,
-    ) -> Result<Option<Cube>> {
+    /// A part of the cube that is blocked, if need be after some of the states that lead into it are.
+    fn blocked_with_effort(&mut self, cube: &[Lit], level: usize, effort: Effort) -> Result<Option<Cube>> {
         let mut obstacles = 0;
-        while !self.circuit.meets_start(&cube) {
-            if let Some(core) = self.blocked(&cube, level)? {
+        while !self.circuit.meets_start(cube) {
+            if let Some(core) = self.blocked(cube, level)? {
                 return Ok(Some(core));
-            }
-            let solver = &self.frames.solvers[level - 1];
-            let joined: Cube = cube.iter().copied().filter(|&literal| solver.value(literal) == Some(true)).collect();
-            if obstacles < effort.obstacles && level > 1 {
-                let goals: Vec<Lit> = cube.iter().map(|&literal| self.circuit.next(literal)).collect();
-                let (obstacle, _) = self.predecessor(level - 1, goals.into_iter())?;
-                if self.try_to_block(&obstacle, level - 1, &mut { effort.queries })? {
-                    obstacles += 1;
-                    continue;
-                }
-            }
-            if !needed.iter().all(|literal| joined.contains(literal)) {
+            } else if obstacles == effort.obstacles || level == 1 {
                 break;
             }
-            (cube, obstacles) = (joined, 0);
+            let goals: Vec<Lit> = cube.iter().map(|&literal| self.circuit.next(literal)).collect();
+            let (obstacle, _) = self.predecessor(level - 1, goals.into_iter())?;
+            if !self.try_to_block(&obstacle, level - 1, &mut { effort.queries })? {
+                break;
+            }
+            obstacles += 1;
         }
         Ok(None)
     }

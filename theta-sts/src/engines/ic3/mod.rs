@@ -15,6 +15,7 @@ use self::block::Obligations;
 use self::frames::Frames;
 use crate::bits::BitSystem;
 use crate::sat::{Cnf, Solver};
+use crate::sweep::{SWEEP, sweep};
 
 /// A conjunction of latch literals, in the numbering of the CNF.
 type Cube = Vec<Lit>;
@@ -152,5 +153,13 @@ impl Finding {
 pub(super) fn check(graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
     let system = TransitionSystem::new(graph);
     let bits = BitSystem::new(&system)?;
-    solve(&bits, run)?.lift(&bits, &system)
+    let (swept, facts) = match run.config.flag(&SWEEP)? {
+        true => run.stats.time("sweep_s", || sweep(&bits, run))?,
+        false => (bits.clone(), Vec::new()),
+    };
+    match solve(&swept, run)? {
+        Finding::Blocked(cubes) => Finding::Blocked([facts, cubes].concat()),
+        found => found,
+    }
+    .lift(&bits, &system)
 }
