@@ -1,6 +1,7 @@
 //! The region graph (Alur and Dill, 1994), as the state space for the mu-calculus. Zones would not keep its branching.
 //!
-//! The action `delay` leads to the next region. Any other is the channel or event of a move, or `tau`.
+//! The action `delay` leads to the next region, and from the last to itself. Any other is the channel or event of a
+//! move, or `tau`.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
@@ -173,7 +174,8 @@ impl Search<'_> {
                 truths.push(self.clocks.satisfy(&region, &wanted)?);
             }
             let (mut transitions, later) = (Vec::new(), self.clocks.delayed(&region));
-            if later != region && self.semantics.stay(&mut stay).map_err(|fault| self.fail(fault))? && stay.can_delay {
+            let has_clocks = region.len() > 1;
+            if has_clocks && self.semantics.stay(&mut stay).map_err(|fault| self.fail(fault))? && stay.can_delay {
                 transitions.extend(self.arrive(later)?.map(|target| Transition { event: delay, target }));
             }
             self.semantics.moves(&mut moves)?;

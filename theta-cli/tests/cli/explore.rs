@@ -37,7 +37,11 @@ fn formulas_are_checked_on_the_states_of_any_finite_model() {
         "coin.pm",
         "dtmc module m h : bool; [] !h -> 0.5 : (h'=true) + 0.5 : true; endmodule label \"heads\" = h;",
     );
+    folder.write("idle.xta", "clock x; process P() { state A, B; init A; trans A -> B { guard x >= 1; }; } system P;");
     for (model, formula, status) in [
+        ("idle.xta", "mu X. {P.B} || [-]X && <->tt", 10),
+        ("idle.xta", "[true*] nu X. <delay>X", 0),
+        ("wait.xta", "nu X. <delay>X", 10),
         ("retry.smv", "[true*]<true*>{state = quiet}", 0),
         ("retry.smv", "mu X. {state = quiet} || [-]X", 10),
         ("coin.pm", "[true*]<true*>{\"heads\"}", 0),

@@ -168,7 +168,10 @@ impl Lowerer<'_> {
             Temporal::Next | Temporal::Finally | Temporal::Until => (left, right, false),
             Temporal::Globally => (left, right.negated(), true),
             Temporal::Release => (left.negated(), right.negated(), true),
-            Temporal::WeakUntil => (right.clone().negated(), Term::junction(false, left, right).negated(), true),
+            Temporal::WeakUntil => {
+                let stay = Term::junction(true, left.clone(), right.clone().negated());
+                (stay, Term::junction(false, left, right).negated(), true)
+            }
         };
         Ok(Until { stay, goal, first, last, is_negated })
     }

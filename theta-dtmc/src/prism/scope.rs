@@ -120,8 +120,13 @@ impl Scope {
         }
     }
 
-    pub(super) fn resolve(&mut self, name: &str, span: Span) -> Result<(Term, Type)> {
-        let name = self.renamed(name);
+    pub(super) fn resolve(&mut self, written: &str, span: Span) -> Result<(Term, Type)> {
+        let name = self.renamed(written);
+        let is_formula = |name| matches!(self.symbols.get(name), Some(Symbol::Formula(..)));
+        if name != written && (is_formula(written) || is_formula(name)) {
+            let cause = "a formula is expanded first, so rename what it reads";
+            return Err(self.error(span, format!("`{written}` cannot be renamed to `{name}`: {cause}")));
+        }
         let index = self.symbols.get_index_of(name).ok_or_else(|| self.unknown(name, span))?;
         match &self.symbols[index] {
             Symbol::Known(term, of) => return Ok((term.clone(), *of)),

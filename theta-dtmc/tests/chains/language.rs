@@ -38,6 +38,25 @@ fn renaming_reaches_into_formulas_constants_and_actions() {
 }
 
 #[test]
+fn a_renaming_from_or_to_a_formula_is_refused() {
+    let text = "dtmc const bool on = true; formula free1 = y=0; formula free2 = x=0;
+        module a x : [0..1]; [go] x=0 & free1 & on -> (x'=1); endmodule module b = a [x=y, y=x, PAIR] endmodule";
+    for pair in ["free1=free2", "free1=on", "on=free2"] {
+        let message = refusal(&[("pm", &text.replace("PAIR", pair))], "true", &[]);
+        assert!(message.contains("cannot be renamed to"), "{message}");
+    }
+    // An action may have the name of a formula.
+    assert_eq!(exactly(&[("pm", &text.replace("PAIR", "go=free2"))], "P=? [ F y=1 ]"), "1/2");
+}
+
+#[test]
+fn a_weak_until_with_a_lower_bound_is_that_of_prism() {
+    assert_eq!(exactly(&[("pm", COIN)], "P=? [ x>0 W>=1 false ]"), "1");
+    assert_eq!(exactly(&[("pm", COIN)], "P=? [ false W>=1 x=1 ]"), "1");
+    assert_eq!(exactly(&[("pm", COIN)], "P=? [ x=0 W>=1 x=1 ]"), "1/4");
+}
+
+#[test]
 fn filters_sum_up_several_initial_states() {
     let text = "dtmc module m x : [0..4]; big : [0..2000000000];
         [] x>0 & x<4 -> 0.5 : (x'=x-1) + 0.5 : (x'=x+1); endmodule init (x=3 | x=1) & big=7 endinit";

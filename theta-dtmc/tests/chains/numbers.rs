@@ -40,11 +40,14 @@ fn every_operator_meets_its_definition_on_random_chains() {
         let likely = Vec::from_iter(until.iter().map(|value| *value >= Rational::ONE / Rational::from(2)));
         let only_a = Vec::from_iter(a.iter().zip(&b).map(|(&a, &b)| a && !b));
         let forever = Rational::ONE - &oracle::until(&matrix, &all, &Vec::from_iter(only_a.iter().map(|a| !a)))[0];
+        let neither = Vec::from_iter(a.iter().zip(&b).map(|(&a, &b)| !a && !b));
+        let broken_late = bounded(&matrix, &only_a, &none, oracle::until(&matrix, &only_a, &neither), 2);
         let plus_earned =
             |values: Vec<Rational>| Vec::from_iter(step(&matrix, &values).iter().zip(&earned).map(|(a, b)| a + b));
         let cases = [
             (r#"P=? [ "a" U "b" ]"#, until[0].clone()),
             (r#"P=? [ "a" W "b" ]"#, &until[0] + forever),
+            (r#"P=? [ "a" W>=2 "b" ]"#, Rational::ONE - &broken_late[0]),
             (r#"P=? [ G "a" ]"#, Rational::ONE - &oracle::until(&matrix, &all, &not_a)[0]),
             (r#"P=? [ X "a" ]"#, step(&matrix, &numbers(&a))[0].clone()),
             (r#"P=? [ "a" U<=6 "b" ]"#, bounded(&matrix, &a, &b, numbers(&b), 6)[0].clone()),
