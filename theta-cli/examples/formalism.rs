@@ -101,6 +101,7 @@ fn an_amount_can_be_had_just_if_the_common_divisor_of_the_sizes_divides_it() {
     let run = Run::new(theta_cli::registry(), theta_core::Config::default().with("domain", "expl"));
     for (text, verdict) in [("3 5 4", Verdict::Fails), ("4 6 3", Verdict::Holds)] {
         let puzzle = FirstOrder(Puzzle::read(Source::new("puzzle", text)).unwrap());
+        theta_core::conformance::check_ranges(&puzzle.0.automaton).unwrap();
         assert_eq!(puzzle.check(0, &run).unwrap().verdict, verdict);
     }
 }

@@ -97,6 +97,13 @@ impl Automaton {
 #[derive(Debug)]
 pub struct Blocked<'a>(&'a Statement);
 
+impl Blocked<'_> {
+    /// Whether the statement assigns a value outside a range, and is not a false assumption.
+    pub(crate) fn leaves_range(&self) -> bool {
+        !matches!(self.0, Statement::Assume(_))
+    }
+}
+
 impl std::fmt::Display for Blocked<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.0 {

@@ -81,6 +81,12 @@ impl Finding {
         let telling = formulas.into_iter().filter(|(_, formula)| !formula.is_true());
         Finding::Spurious(telling.map(|(position, formula)| (position, Lemma::Formula(formula.at(0)))).collect())
     }
+
+    /// A refutation from variables by position, for domains that track variables. Their versions are dropped.
+    pub fn from_variables<V: IntoIterator<Item = Var>>(sets: impl IntoIterator<Item = (usize, V)>) -> Self {
+        let lemma = |vars: V| Lemma::Variables(vars.into_iter().map(|var| var.at(0)).collect());
+        Finding::Spurious(sets.into_iter().map(|(position, vars)| (position, lemma(vars))).collect())
+    }
 }
 
 /// A path of `n` blocks and `n + 1` abstract states, as formulas in single-assignment form: step `k` leads to position

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::automaton::{Automaton, LocationId, Statement};
+use crate::automaton::{Automaton, Blocked, Edge, LocationId, Statement};
 use crate::blocks::Action;
 use crate::expr::{ArrayValue, Bits, Float, Sort, Valuation, Value, Var};
 
@@ -61,13 +61,19 @@ pub(super) fn successors(action: &Action, state: &Valuation) -> Vec<Valuation> {
 /// # Panics
 /// If a variable is a rational, an integer with no range, or wider than 8 bits.
 pub fn reaches_error(automaton: &Automaton) -> bool {
+    any_attempt(automaton, |edge, _, blocked| blocked.is_none() && edge.target == LocationId::ERROR)
+}
+
+/// Tries every edge from every reachable state, until `found` says yes to an edge, its state and what blocks it.
+pub(super) fn any_attempt(
+    automaton: &Automaton,
+    mut found: impl FnMut(&Edge, &Valuation, Option<&Blocked>) -> bool,
+) -> bool {
     let (flow, mut seen) = (automaton.flow(), FxHashSet::default());
     let mut stack: Vec<_> =
         valuations(automaton.vars().iter().copied()).into_iter().map(|state| (LocationId::INITIAL, state)).collect();
     while let Some((location, state)) = stack.pop() {
-        if location == LocationId::ERROR {
-            return true;
-        } else if !seen.insert((location, state.values().cloned().collect::<Vec<_>>())) {
+        if location == LocationId::ERROR || !seen.insert((location, state.values().cloned().collect::<Vec<_>>())) {
             continue;
         }
         for &(edge, target) in flow.outgoing(location) {
@@ -76,7 +82,10 @@ pub fn reaches_error(automaton: &Automaton) -> bool {
             };
             for choices in valuations(automaton[edge].statements.iter().zip(0..).filter_map(havoc)) {
                 let mut next = state.clone();
-                if automaton.execute(edge, &mut next, |index, var| choices[&var.at(index as u32)].clone()).is_ok() {
+                let step = automaton.execute(edge, &mut next, |index, var| choices[&var.at(index as u32)].clone());
+                if found(&automaton[edge], &state, step.as_ref().err()) {
+                    return true;
+                } else if step.is_ok() {
                     stack.push((target, next));
                 }
             }

@@ -26,7 +26,7 @@ pub fn check_domain<D: Domain>(
     for_models(0..MODELS, |model| agrees_with_brute_force(model, &run, Some(Reason::NoProgress)).map(drop))
 }
 
-fn shown(state: &Valuation) -> Expr {
+pub(super) fn shown(state: &Valuation) -> Expr {
     Expr::all(state.iter().map(|(var, value)| var.expr().equals(value.clone().into())))
 }
 

@@ -1,6 +1,7 @@
-//! Checks for parts of your own: one call each for a domain, a refiner, a solver or a whole configuration.
+//! Checks for parts of your own: one call each for a domain, a refiner, a solver or a whole configuration,
+//! and [`check_ranges`] for the automata of a formalism.
 //!
-//! Each runs the part on seeded random models that are small enough for brute force. A [`Failure`] names the law that
+//! A part is run on seeded random models that are small enough for brute force. A [`Failure`] names the law that
 //! broke, and shows the model after it has been shrunk as far as the law still breaks.
 
 mod brute_force;
@@ -60,7 +61,10 @@ fn failed(error: Error) -> String {
 }
 
 fn guarded<T>(law: impl FnOnce() -> Lawful<T>) -> Lawful<T> {
-    catch_unwind(AssertUnwindSafe(law)).unwrap_or_else(|_| Err("it must not panic".into()))
+    catch_unwind(AssertUnwindSafe(law)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(format!("it must not panic: {}", message.unwrap_or("no message")))
+    })
 }
 
 fn patient(run: &Run) -> Run {
@@ -122,4 +126,21 @@ pub fn check_configuration(run: &Run, seeds: std::ops::Range<u64>) -> Result<usi
         agrees_with_brute_force(model, run, Some(Reason::NoProgress)).map(|done| decided += usize::from(done))
     })?;
     Ok(decided)
+}
+
+/// Checks that no run assigns a ranged variable a value outside its range. Engines take that for granted, so a model
+/// that breaks it can be called safe when it is not.
+///
+/// # Panics
+/// It tries every state, and panics where [`reaches_error`] does.
+pub fn check_ranges(automaton: &Automaton) -> Result<(), Failure> {
+    let mut law = None;
+    brute_force::any_attempt(automaton, |edge, state, blocked| {
+        law = blocked.filter(|blocked| blocked.leaves_range()).map(|blocked| {
+            let (location, state) = (automaton.name(edge.source), domain::shown(state));
+            format!("a variable must stay in its range: at {location} with `{state}`, {blocked}")
+        });
+        law.is_some()
+    });
+    law.map_or(Ok(()), |law| Err(Failure { law, input: to_cfa(automaton) }))
 }

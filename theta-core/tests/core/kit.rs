@@ -1,9 +1,10 @@
 //! The conformance kit passes sound parts and catches planted faults.
 
 use theta_core::Result;
+use theta_core::automaton::{Automaton, Edge, LocationId, Statement};
 use theta_core::blocks::Block;
 use theta_core::cegar::{AbstractPath, Domain, Finding, Lemma, Precision, Refiner};
-use theta_core::conformance::{Failure, check_domain, check_refiner, check_solver};
+use theta_core::conformance::{Failure, check_domain, check_ranges, check_refiner, check_solver};
 use theta_core::expr::{Expr, Value, Var};
 use theta_core::solver::{Sat, Solver};
 
@@ -16,6 +17,7 @@ enum Fault {
     NoLemmas,
     VersionedLemmas,
     AlwaysFeasible,
+    Panics,
     LocalInterpolant,
     EmptyCore,
     PopForgetsNothing,
@@ -71,6 +73,7 @@ impl Refiner for Sequence {
     fn refine(&mut self, solver: &mut dyn Solver, path: &AbstractPath) -> Result<Finding> {
         Ok(match (solver.interpolants(&path.steps_with_states())?, self.0) {
             (None, _) | (_, Fault::AlwaysFeasible) => Finding::Feasible,
+            (_, Fault::Panics) => panic!("planted"),
             (_, Fault::NoLemmas) => Finding::Spurious(Vec::new()),
             (Some(found), Fault::VersionedLemmas) => {
                 Finding::Spurious((1..).zip(found.into_iter().map(Lemma::Formula)).collect())
@@ -131,8 +134,20 @@ fn solver(fault: Fault) -> Result<(), Failure> {
     check_solver(|run| Ok(Wrapped(Sat::new(&run.budget), fault)))
 }
 
+/// Counts up to `limit` in a variable that holds 0 to 3. The error can be reached before that.
+fn counter(limit: u8) -> Result<(), Failure> {
+    let (x, mut model) = (Var::ranged("x", 0, 3), Automaton::default());
+    let counting = model.add_location("counting");
+    let count = vec![Statement::Assume(x.expr().lt(Expr::int(limit))), Statement::Assign(x, x.expr() + Expr::int(1))];
+    model.add_edge(Edge::new(LocationId::INITIAL, counting, vec![Statement::Assign(x, Expr::int(0))]));
+    model.add_edge(Edge::new(counting, counting, count));
+    model.add_edge(Edge::new(counting, LocationId::ERROR, Vec::new()));
+    check_ranges(&model)
+}
+
 #[test]
 fn sound_parts_pass() {
+    counter(3).unwrap();
     domain(Fault::None).unwrap();
     refiner(Fault::None).unwrap();
     check_domain(theta_core::cegar::Intervals::new).unwrap();
@@ -147,6 +162,8 @@ fn each_planted_fault_is_caught_by_its_law() {
         (refiner(Fault::NoLemmas), "must make progress"),
         (refiner(Fault::VersionedLemmas), "with no version"),
         (refiner(Fault::AlwaysFeasible), "spurious path must be refuted"),
+        (refiner(Fault::Panics), "must not panic: planted"),
+        (counter(4), "must stay in its range: at counting with `x = 3`"),
         (solver(Fault::LocalInterpolant), "variables that both sides share"),
         (solver(Fault::EmptyCore), "a core must"),
         (solver(Fault::PopForgetsNothing), "`check` must be right"),

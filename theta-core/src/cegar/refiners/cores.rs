@@ -2,7 +2,7 @@
 
 use super::newton::{core_of, preconditions};
 use crate::Result;
-use crate::cegar::{AbstractPath, Finding, Lemma, Refiner};
+use crate::cegar::{AbstractPath, Finding, Refiner};
 use crate::expr::{Expr, VarSet};
 use crate::solver::{Solver, minimal_core};
 
@@ -16,9 +16,9 @@ impl Refiner for UnsatCore {
         for (position, step) in core.iter().enumerate().skip(1).rev() {
             needed.extend(step.vars());
             needed.retain(|&var| path.is_current(var, position));
-            lemmas.push((position, Lemma::Variables(needed.iter().map(|var| var.at(0)).collect())));
+            lemmas.push((position, needed.clone()));
         }
-        Ok(Finding::Spurious(lemmas))
+        Ok(Finding::from_variables(lemmas))
     }
 }
 
