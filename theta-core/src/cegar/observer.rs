@@ -59,7 +59,8 @@ impl Observer for Recording {
 impl Recording {
     /// The recording as one line of versioned JSON.
     pub fn to_json(&self) -> String {
-        format!("{}\n", serde_json::json!({ "format": "theta-recording", "version": 1, "iterations": self.iterations }))
+        let iterations = serde_json::to_string(&self.iterations).unwrap_or_default();
+        format!("{{\"format\":\"theta-recording\",\"version\":1,\"iterations\":{iterations}}}\n")
     }
 
     /// One graph for each iteration, with its paths, lemmas and pruned nodes marked, and the precision in a box.
