@@ -74,7 +74,8 @@ pub fn race<T: Serialize + DeserializeOwned + Send>(
     let (_, run) = &entrants[0];
     let has_outputs =
         run.registry.settings().iter().any(|setting| setting.output && run.config.text(setting).is_some());
-    let deadline = budget.remaining().map(|left| started + left + if has_outputs { 12 * GRACE + left / 4 } else { GRACE });
+    let deadline =
+        budget.remaining().map(|left| started + left + if has_outputs { 12 * GRACE + left / 4 } else { GRACE });
     let mut running: Vec<usize> = Vec::new();
     let mut turn = started;
     while field.iter().any(|entrant| entrant.failure.is_none()) {

@@ -28,6 +28,14 @@ pub(super) struct Evaluation<'s> {
     depth: usize,
 }
 
+impl Evaluation<'_> {
+    /// Drops the values that were found for bounds, when not all assignments were known.
+    pub fn forget(&mut self) {
+        self.known.clear();
+        self.indices.clear();
+    }
+}
+
 impl<'s> Design<'s> {
     fn deeper<T>(&mut self, at: &Node, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.evaluation.depth == MAX_DEPTH {
@@ -44,6 +52,17 @@ impl<'s> Design<'s> {
     /// The place in `names` that a path refers to, through any parameters.
     pub fn resolve(&mut self, node: &'s Node<'s>, scope: Scope) -> Result<Option<usize>> {
         match self.spell(node, scope)?.and_then(|name| self.names.get_full(&name)) {
+            Some((_, _, entry)) if matches!(node.kind, Kind::Name(name) if self.constants.contains(name)) => {
+                match entry {
+                    Entry::Running(_) if self.selector().is_none() => Ok(None),
+                    // An instance has no value, so it cannot be mistaken for a constant.
+                    Entry::Instance(_) => Ok(None),
+                    _ => {
+                        Err(node
+                            .error(format!("`{}` is ambiguous: it is also a constant of an enumeration", node.text())))
+                    }
+                }
+            }
             Some((place, _, &Entry::Parameter(argument, outer))) => {
                 Ok(self.deeper(node, |design| design.resolve(argument, outer))?.or(Some(place)))
             }
@@ -219,9 +238,9 @@ impl<'s> Design<'s> {
     /// The value or the set that is assigned, which must be of the variable's type.
     pub fn assigned(&mut self, assignment: &Assignment<'s>, variable: &Variable<'s>) -> Result<Term<'s>> {
         let (at, mut value) = (assignment.value, self.term(assignment.value, assignment.scope)?);
-        for &offset in &assignment.offsets {
+        for &(offset, length) in &assignment.offsets {
             value = match value {
-                Term::Array(_, elements) if offset < elements.len() => elements[offset].clone(),
+                Term::Array(_, elements) if elements.len() == length => elements[offset].clone(),
                 _ => return Err(at.error("expected an array of the variable's size")),
             };
         }

@@ -136,7 +136,7 @@ impl<'s> Parser<'s> {
         self.tokens.enter()?;
         let (first, Operators { branching, linear }) = (self.tokens.peek(), self.operators);
         let node = match first.text {
-            "!" | "-" => {
+            "!" | "-" | "+" => {
                 self.tokens.advance();
                 let operand = self.unary()?;
                 self.node(first.span, Kind::Apply(if first.text == "-" { "neg" } else { "!" }, vec![operand]))?
@@ -187,7 +187,8 @@ impl<'s> Parser<'s> {
             self.tokens.enter()?;
             depth += 1;
             let kind = if self.tokens.advance().text == "." {
-                Kind::Field(node.into(), self.tokens.expect_kind(Token::Name, "a name")?.text)
+                let kind = self.tokens.peek().kind.filter(|&kind| kind == Token::Number).unwrap_or(Token::Name);
+                Kind::Field(node.into(), self.tokens.expect_kind(kind, "a name")?.text)
             } else {
                 let mut operands = vec![node, self.expression()?];
                 if self.tokens.eat(":") {

@@ -29,8 +29,8 @@ pub(super) struct Assignment<'s> {
     pub moment: Moment,
     pub target: &'s Node<'s>,
     pub value: &'s Node<'s>,
-    /// Which element of the value is meant, when a whole array is assigned.
-    pub offsets: Vec<usize>,
+    /// Which element of the value is meant, and among how many, when a whole array is assigned.
+    pub offsets: Vec<(usize, usize)>,
     pub scope: Scope,
 }
 
@@ -56,6 +56,8 @@ pub(super) struct Design<'s> {
     pub names: IndexMap<String, Entry<'s>>,
     pub instances: Vec<Instance>,
     pub processes: Vec<String>,
+    /// The symbols in the types of the variables.
+    pub constants: rustc_hash::FxHashSet<&'s str>,
     /// Every item of every instance.
     pub items: Vec<(&'s Item<'s>, Scope)>,
     /// By the variable's place in `names`.
@@ -76,6 +78,7 @@ impl<'s> Design<'s> {
             names: [("self".into(), Entry::Instance(0)), ("running".into(), Entry::Running(0))].into(),
             instances: vec![Instance { prefix: String::new(), process: 0 }],
             processes: vec!["main".into()],
+            constants: Default::default(),
             items: Vec::new(),
             assignments: Default::default(),
             evaluation: Evaluation::default(),
@@ -97,6 +100,7 @@ impl<'s> Design<'s> {
                 design.assign(place, Assignment { moment: *moment, target, value, offsets: Vec::new(), scope })?;
             }
         }
+        design.evaluation.forget();
         Ok(design)
     }
 
@@ -244,6 +248,7 @@ impl<'s> Design<'s> {
         let (mut constants, mut numbers) = (IndexMap::new(), Vec::new());
         for node in written {
             if let Kind::Name(symbol) = node.kind {
+                self.constants.insert(symbol);
                 constants.insert(symbol.to_owned(), Term::symbol(symbol));
             } else {
                 let number = self.constant(node, scope)?;
@@ -274,7 +279,13 @@ impl<'s> Design<'s> {
             Entry::Array(low, high) => {
                 return (low..=high).enumerate().try_for_each(|(offset, index)| {
                     let element = self.names.get_index_of(&format!("{name}[{index}]")).unwrap_or_default();
-                    self.assign(element, Assignment { offsets: [&new.offsets[..], &[offset]].concat(), ..new })
+                    self.assign(
+                        element,
+                        Assignment {
+                            offsets: [&new.offsets[..], &[(offset, high.abs_diff(low) as usize + 1)]].concat(),
+                            ..new
+                        },
+                    )
                 });
             }
             _ => return Err(target.error(format!("`{}` is no variable, and cannot be assigned", target.text()))),

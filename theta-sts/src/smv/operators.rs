@@ -16,6 +16,7 @@ pub(super) fn apply<'s>(operator: &str, operands: &[Term<'s>]) -> Typed<Outcome<
         ("array", _) => sure(Term::Array(0, operands.into())),
         ("..", [low, high]) if constant(low)? <= constant(high)? => sure(Term::Range(low.number()?, high.number()?)),
         ("..", _) => Err("this range is empty".into()),
+        ("=" | "!=" | "in", [a, b]) if a.is_incomparable(b) => Err(a.mismatch(b)),
         ("in", [members, set]) => sure(Bool(members.all(&|member| set.contains(member))?)),
         ("=" | "!=", [a, b]) => sure(Bool(a.equals(b)?.with_sign(operator == "="))),
         ("<" | ">" | "<=" | ">=", [a, b]) => {

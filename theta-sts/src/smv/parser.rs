@@ -1,5 +1,6 @@
 //! Modules and their sections.
 
+use rustc_hash::FxHashSet;
 use theta_core::Result;
 use theta_core::syntax::{Cursor, Source, Span};
 
@@ -41,6 +42,8 @@ pub(super) struct Parser<'s> {
     /// The temporal operators that are in force. Elsewhere their spellings are ordinary names.
     pub operators: Operators,
     file: File<'s>,
+    /// A module may have the name of a function, or of a type that only later versions of SMV know.
+    module_names: FxHashSet<&'s str>,
 }
 
 pub(super) fn parse(source: &Source) -> Result<File<'_>> {
@@ -69,15 +72,24 @@ pub(super) fn parse_claims(source: &Source) -> Result<Vec<Claim<'_>>> {
 
 /// An expression that is a part of another text.
 pub(super) fn parse_proposition(source: &Source, span: Span) -> Result<Node<'_>> {
-    let mut parser =
-        Parser { tokens: Cursor::within(source, span)?, operators: Operators::NONE, file: File::default() };
+    let mut parser = Parser::over(Cursor::within(source, span)?);
     let node = parser.expression()?;
     if parser.tokens.at_end() { Ok(node) } else { Err(parser.tokens.expected("the end of the expression")) }
 }
 
 impl<'s> Parser<'s> {
     fn new(source: &'s Source) -> Result<Self> {
-        Ok(Parser { tokens: Cursor::new(source)?, operators: Operators::NONE, file: File::default() })
+        Ok(Self::over(Cursor::new(source)?))
+    }
+
+    fn over(tokens: Cursor<'s, Token>) -> Self {
+        let all = (0..).map(|distance| tokens.lookahead(distance)).take_while(|token| token.kind.is_some());
+        let module_names = all
+            .zip(1..)
+            .filter(|(token, _)| token.text == "MODULE")
+            .map(|(_, next)| tokens.lookahead(next).text)
+            .collect();
+        Parser { tokens, operators: Operators::NONE, file: File::default(), module_names }
     }
 
     pub fn at_section(&self) -> bool {
@@ -206,10 +218,19 @@ impl<'s> Parser<'s> {
         Ok((low, self.binary(SUM)?))
     }
 
+    fn instance(&mut self) -> Result<TypeName<'s>> {
+        let (is_process, module) = (self.tokens.eat("process"), self.name()?);
+        let arguments = if self.tokens.eat("(") { self.list(")", Self::expression)? } else { Vec::new() };
+        Ok(TypeName::Instance { module, arguments, is_process })
+    }
+
     fn type_name(&mut self) -> Result<TypeName<'s>> {
         let (first, second) = (self.tokens.peek(), self.tokens.lookahead(1).text);
         let refuse = |what: &str| Err(self.tokens.source().error(first.span, format!("{what} is not supported")));
         match first.text {
+            name if name == "process" || self.module_names.contains(name) && matches!(second, ";" | "(") => {
+                self.instance()
+            }
             "integer" | "real" | "clock" | "Integer" | "Real" => refuse(&format!("the infinite type `{}`", first.text)),
             "array" if matches!(second, "word" | "unsigned" | "integer") => refuse("an array without index bounds"),
             "array" => {
@@ -223,20 +244,18 @@ impl<'s> Parser<'s> {
             }
             "boolean" => self.tokens.expect("boolean").map(|_| TypeName::Boolean),
             "{" => self.tokens.expect("{").and_then(|_| self.list("}", Self::constant)).map(TypeName::Enumeration),
-            "word" | "unsigned" | "signed" => {
+            "word" | "Word" | "unsigned" | "signed" => {
                 let signed = !self.tokens.eat("unsigned") && self.tokens.eat("signed");
-                self.tokens.expect("word")?;
+                if !self.tokens.eat("Word") {
+                    self.tokens.expect("word")?;
+                }
                 self.tokens.expect("[")?;
                 let width = self.expression()?;
                 self.tokens.expect("]")?;
                 Ok(TypeName::Word { width, signed })
             }
-            name if name == "process"
-                || first.kind == Some(Token::Name) && matches!(second, ";" | "(") && !FUNCTIONS.contains(&name) =>
-            {
-                let (is_process, module) = (self.tokens.eat("process"), self.name()?);
-                let arguments = if self.tokens.eat("(") { self.list(")", Self::expression)? } else { Vec::new() };
-                Ok(TypeName::Instance { module, arguments, is_process })
+            name if first.kind == Some(Token::Name) && matches!(second, ";" | "(") && !FUNCTIONS.contains(&name) => {
+                self.instance()
             }
             _ if first.kind == Some(Token::Name) && !["..", "+", "-", "*", "/", ".", "[", "("].contains(&second) => {
                 self.tokens.advance();

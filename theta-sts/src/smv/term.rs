@@ -56,6 +56,12 @@ impl<'s> Term<'s> {
         }
     }
 
+    /// Whether one is a Boolean and the other can only be a symbol.
+    pub fn is_incomparable(&self, other: &Term) -> bool {
+        let clash = |a: &Term, b: &Term| matches!((a, b), (Term::Bool(_), Term::Symbolic(b)) if b.is_number.is_false());
+        clash(self, other) || clash(other, self)
+    }
+
     pub fn mismatch(&self, other: &Term) -> String {
         format!("{} and {} do not go together here", self.kind(), other.kind())
     }

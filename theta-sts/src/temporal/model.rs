@@ -1,6 +1,7 @@
 //! A first-order model with temporal properties, and with counterexamples for debugging.
 
 use std::num::NonZeroUsize;
+use std::time::Duration;
 
 use theta_core::evidence::{Answer, Validity, Verdict};
 use theta_core::expr::Valuation;
@@ -179,7 +180,19 @@ fn refutation(question: &Question, found: Vec<Behaviour>, run: &Run) -> Result<A
         });
         judge::check_steps(behaviour, machine).map_err(broken)?;
         match judge::Judge::new(behaviour, machine, specification).verdict() {
-            Ok(()) if is_on(&EXPLAIN, run)? => explain::mark(behaviour, machine, specification, run)?,
+            Ok(()) if is_on(&EXPLAIN, run)? => {
+                // The verdict must not be lost for the sake of its explanation.
+                let time = run.budget.remaining().map_or(Duration::MAX, |left| left / 2).min(Duration::from_secs(60));
+                match explain::mark(
+                    behaviour,
+                    machine,
+                    specification,
+                    &run.clone().with_budget(run.budget.limited_to(time)),
+                ) {
+                    Err(Error::Unknown(_, detail)) => answer.warnings.push(format!("no input is marked: {detail}")),
+                    other => other?,
+                }
+            }
             Ok(()) => {}
             Err(cause) if specification.is_universal() => return Err(broken(cause)),
             Err(_) => answer.certified = false,

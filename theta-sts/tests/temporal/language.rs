@@ -68,6 +68,16 @@ fn older_models_spell_booleans_as_numbers() {
 }
 
 #[test]
+fn names_mean_what_the_model_declares() {
+    let text = "MODULE max(a, b) DEFINE out := a > b ? a : +b;
+        MODULE clock VAR phase : {idle, running};
+        MODULE main VAR m : max(1, 2); c : clock; w : Word[4]; copy : word[sizeof(w)]; bit.1 : boolean;
+        ASSIGN w := 0ud4_3; bit.1 := c.phase = running;
+        INVARSPEC c.phase != running  INVARSPEC !bit.1  INVARSPEC w = 0ud4_3 & m.out = 2";
+    assert_eq!(load(text, "").verdicts(), [false, false, true]);
+}
+
+#[test]
 fn the_examples_say_what_their_comments_do() {
     assert_eq!(load(&example("turns.smv"), "").verdicts(), [true, true, false]);
 }
@@ -90,6 +100,9 @@ fn bad_models_are_refused_at_the_place() {
         ("VAR m : main;", "main;", "contains itself"),
         ("VAR w : word[2]; INVAR w = x", "w = x", "do not go together"),
         ("INVAR b b", "b\n", "expected a section"),
+        ("VAR s : {a, x}; INVAR s != x", "x\n", "ambiguous"),
+        ("VAR s : {on, off}; INVAR s != b", "s !=", "do not go together"),
+        ("VAR a : array 0..1 of boolean; ASSIGN a := [b, b, b];", "[b", "size"),
         ("MIRROR b", "MIRROR", "not supported"),
     ];
     for (line, place, cause) in cases {
