@@ -123,6 +123,7 @@ impl<M: FirstOrderModel> Model for FirstOrder<M> {
             (if flow.order().len() <= 3 { "system" } else { "program" }, true),
             ("loops", flow.order().iter().any(|&location| flow.is_loop_head(location))),
             ("finite", crate::circuit::is_finite(terms.iter().copied())),
+            ("bits", flow.order().len() <= 3 && !has(|sort| sort != Sort::Bool)),
             ("words", has(|sort| sort.width() > 1)),
             ("arrays", has(|sort| matches!(sort, Sort::Array(_)))),
             ("floats", has(|sort| matches!(sort, Sort::Float(_)))),

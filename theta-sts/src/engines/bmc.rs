@@ -15,6 +15,8 @@ pub(super) struct Search<'g> {
     unrolling: Unrolling<'g>,
     solver: Box<dyn Solver>,
     run: &'g Run,
+    /// The depth at which it was last asked whether any run goes on.
+    checked_depth: usize,
 }
 
 impl<'g> Search<'g> {
@@ -26,7 +28,7 @@ impl<'g> Search<'g> {
         };
         let mut bounded = Substitution::new(|var| is_computed(var).then(|| Var::ranged(var.name(), 0, 1).expr()));
         let solver = for_unrolling(run, &graph.terms().map(|term| bounded.apply(term)).collect::<Vec<_>>())?;
-        Ok(Search { graph, unrolling: Unrolling::from(graph, [LocationId::INITIAL]), solver, run })
+        Ok(Search { graph, unrolling: Unrolling::from(graph, [LocationId::INITIAL]), solver, run, checked_depth: 0 })
     }
 
     pub fn depth(&self) -> usize {
@@ -49,7 +51,12 @@ impl<'g> Search<'g> {
             self.solver.assert(!error)?;
         }
         self.run.stats.set("depth", self.depth());
-        for location in self.unrolling.frontier.keys().copied().collect::<Vec<_>>() {
+        self.solver.assert(self.unrolling.goes_on())?;
+        // With one location there is nothing to prune, and the end of all runs need not be noticed at once.
+        let is_due =
+            self.unrolling.frontier.len() > 1 || self.depth() < 8 || self.depth() >= self.checked_depth * 3 / 2;
+        self.checked_depth = if is_due { self.depth() } else { self.checked_depth };
+        for location in self.unrolling.frontier.keys().copied().filter(|_| is_due).collect::<Vec<_>>() {
             let condition = self.unrolling.frontier[&location].condition;
             if !condition.is_true() && !self.solver.check(&[condition])? {
                 self.unrolling.frontier.swap_remove(&location);

@@ -21,6 +21,7 @@ pub(super) fn check(graph: &BlockGraph, run: &Run) -> Result<Conclusion> {
         for (location, runs) in &mut step.frontier {
             runs.condition = runs.condition.and(runs.value(known.invariants[location]));
         }
+        solver.assert(step.goes_on())?;
         if !solver.check(&[step.step()])? {
             let proof = unconstrained(graph).by(Induction::Depth(step.depth() as u32));
             return Ok(Conclusion::Safe(Certificate::from(proof).assuming(known)));

@@ -39,6 +39,11 @@ impl<'g> Unrolling<'g> {
         self.history.len()
     }
 
+    /// What every longer run implies. Once asserted, the solver can simplify by it.
+    pub fn goes_on(&self) -> Expr {
+        Expr::any(self.frontier.values().map(|runs| runs.condition))
+    }
+
     /// Takes one more step, and gives the condition under which it reaches the error location.
     pub fn step(&mut self) -> Expr {
         let (version, mut taken) = (self.depth() as u32 + 1, Vec::new());
