@@ -139,7 +139,7 @@ impl<'s> Parser<'s> {
             "!" | "-" | "+" => {
                 self.tokens.advance();
                 let operand = self.unary()?;
-                self.node(first.span, Kind::Apply(if first.text == "-" { "neg" } else { "!" }, vec![operand]))?
+                self.node(first.span, Kind::Apply(if first.text == "-" { "neg" } else { first.text }, vec![operand]))?
             }
             "A" | "E" if branching && self.tokens.lookahead(1).text == "[" => self.quantified_until()?,
             operator

@@ -31,8 +31,8 @@ fn modules_are_flattened() {
     let text = "/-- A ring of cells,
         each of which copies the one before. --/
         MODULE memory VAR value : boolean; ASSIGN next(value) := source;
-        MODULE cell(before, first, owner) ISA memory
-          ASSIGN init(value) := first;
+        MODULE cell(before, start, owner) ISA memory
+          ASSIGN init(value) := start;
           DEFINE before.after := value; source := before.value;
           CTLSPEC AG (value -> AX after) & AG (owner.total = 1)
         MODULE main
