@@ -156,7 +156,10 @@ impl Check<'_> {
         };
         let entrants: Vec<(Slot, Run)> = members.iter().map(entrant).collect();
         let check = |index: usize| self.model.check(property, &entrants[index].1);
-        let finish = supervisor::race(&entrants, check, self.limits, &budget);
+        let mut finish = supervisor::race(&entrants, check, self.limits, &budget);
+        if !features.is_empty() {
+            finish.report.stats.insert("features".into(), features.into());
+        }
         let (member, _, config) = members.swap_remove(finish.entrant);
         let answer = match finish.result {
             Err(Error::Unknown(reason, detail)) => Err((reason, detail)),
