@@ -9,7 +9,7 @@ use theta_core::expr::{Expr, Natural, Valuation, Var};
 use theta_core::{Error, Result, Run};
 
 use super::manager::{Bdd, Index, Manager};
-use crate::machine::{Machine, Rule, primed};
+use crate::model::machine::{Machine, Rule, primed};
 
 /// The most bits of state and inputs.
 const MAX_BITS: usize = 50_000;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use theta_core::expr::{Expr, ExprMap, Op, Sort, Var, VarSet};
 
-use crate::machine::{Machine, Rule, unprimed};
+use crate::model::machine::{Machine, Rule, unprimed};
 
 /// Narrower words are kept in one piece.
 const MIN_INTERLEAVED: usize = 4;

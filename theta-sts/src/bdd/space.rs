@@ -8,7 +8,7 @@ use theta_core::{Error, Result, Run};
 use super::encoding::Encoding;
 use super::manager::Bdd;
 use super::relation::Schedule;
-use crate::machine::{Machine, primed};
+use crate::model::machine::{Machine, primed};
 
 /// A step's inputs and the state that it leads to.
 pub(crate) type Step = (Valuation, Valuation);

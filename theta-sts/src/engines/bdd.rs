@@ -6,7 +6,7 @@ use theta_core::first_order::Conclusion;
 use theta_core::{Error, Result, Run, Setting};
 
 use crate::bdd::{Bdd, Conjunction, Space, Step};
-use crate::machine::Machine;
+use crate::model::machine::Machine;
 
 pub(crate) const TRAVERSAL: Setting = Setting::choice(
     "traversal",

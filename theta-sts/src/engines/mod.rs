@@ -27,8 +27,10 @@ pub(crate) fn register(registry: &mut Registry) {
         large("kind", "k-induction, strengthened with guessed invariants").with_settings([invariants::INVARIANTS]),
         kind::check,
     );
-    registry
-        .add_engine(on_bits("ic3", "IC3 on bits, for finite models").with_settings([crate::sweep::SWEEP]), ic3::check);
+    registry.add_engine(
+        on_bits("ic3", "IC3 on bits, for finite models").with_settings([crate::bits::sweep::SWEEP]),
+        ic3::check,
+    );
     registry.add_engine(
         large("pdr", "Property-directed reachability on words, by model-based projection")
             .with_settings([invariants::INVARIANTS]),

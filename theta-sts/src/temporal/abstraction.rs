@@ -8,7 +8,7 @@ use super::fixpoints::FairSpace;
 use super::question::{Finding, Question};
 use super::trees::Labelling;
 use crate::bdd::{Bdd, Space};
-use crate::machine::Machine;
+use crate::model::machine::Machine;
 
 pub(super) fn check(question: &Question, run: &Run) -> Result<Finding> {
     let (cone, specification) = (question.cone(), &question.specification);

@@ -5,7 +5,7 @@ use theta_core::Result;
 use theta_core::expr::{Valuation, Value, Var};
 
 use crate::bdd::Step;
-use crate::machine::{Machine, restricted};
+use crate::model::machine::{Machine, restricted};
 
 #[derive(Clone, PartialEq)]
 pub(super) struct Edge {

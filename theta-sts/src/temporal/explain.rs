@@ -11,7 +11,7 @@ use super::behaviour::Behaviour;
 use super::formula::Specification;
 use super::judge::Judge;
 use super::stored::chosen;
-use crate::machine::{Machine, Rules, is_primed, unprimed};
+use crate::model::machine::{Machine, Rules, is_primed, unprimed};
 
 type Terms = FxHashMap<Var, Expr>;
 

@@ -8,7 +8,7 @@ use theta_core::{Error, Result, Run, StateSpace, Transition};
 
 use super::present::{edge_labels, state_labels};
 use crate::bdd::Space;
-use crate::machine::Machine;
+use crate::model::machine::Machine;
 
 pub(crate) fn state_space(machine: Machine, propositions: &[Expr], run: &Run) -> Result<StateSpace<'static>> {
     // Evidence refers to states by number, so no option may change their order.

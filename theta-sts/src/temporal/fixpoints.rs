@@ -4,7 +4,7 @@ use theta_core::expr::{Expr, Valuation};
 use theta_core::{Error, Result, Run};
 
 use crate::bdd::{Bdd, Space, Step};
-use crate::machine::Machine;
+use crate::model::machine::Machine;
 
 /// A machine's space with its fairness, as sets of steps.
 pub(super) struct FairSpace {

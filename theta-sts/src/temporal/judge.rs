@@ -5,7 +5,7 @@ use theta_core::expr::{Evaluator, Expr};
 
 use super::behaviour::Behaviour;
 use super::formula::{Formula, Logic, Operator, Specification};
-use crate::machine::{Machine, on_step};
+use crate::model::machine::{Machine, on_step};
 
 /// Says why a behaviour is no counterexample, if it is none.
 pub(super) fn check(behaviour: &Behaviour, machine: &Machine, specification: &Specification) -> Result<(), String> {

@@ -16,8 +16,8 @@ use super::stored::Stored;
 use super::{abstraction, explain, judge, several, symbolic};
 use crate::bdd::Space;
 use crate::engines::TRAVERSAL;
-use crate::machine::restricted;
-use crate::system::System;
+use crate::model::machine::restricted;
+use crate::model::system::System;
 
 const COUNTEREXAMPLES: Setting =
     Setting::text("counterexamples", "N", "Transition systems: give up to N different counterexamples, shortest first");

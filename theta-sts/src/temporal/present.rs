@@ -6,7 +6,7 @@ use theta_core::first_order::elided;
 use theta_core::syntax::table;
 
 use super::behaviour::Behaviour;
-use crate::machine::{Machine, SELECTOR, Signal};
+use crate::model::machine::{Machine, SELECTOR, Signal};
 
 fn shown(signal: &Signal, value: &Value) -> String {
     let place = match value {

@@ -13,8 +13,8 @@ use super::formula::{Logic, Specification};
 use super::judge::Judge;
 use super::present::{View, waveform};
 use super::safety::Safety;
-use crate::machine::Machine;
-use crate::system::System;
+use crate::model::machine::Machine;
+use crate::model::system::System;
 
 /// What a method found out. Behaviours have at least the variables of the question's cone.
 pub(super) enum Finding {

@@ -7,7 +7,7 @@ use theta_core::expr::{Expr, Sort, Valuation, Var};
 use super::behaviour::Behaviour;
 use super::formula::Specification;
 use super::tableau::{Product, product};
-use crate::machine::{Machine, Rule, restricted};
+use crate::model::machine::{Machine, Rule, restricted};
 
 pub(crate) struct Safety {
     pub(super) machine: Machine,
@@ -76,6 +76,6 @@ impl Safety {
 
     pub(crate) fn behaviour(&self, trace: &Trace) -> Behaviour {
         let (state, inputs) = (self.machine.state.clone(), self.machine.inputs.clone());
-        self.behaviour_of(&crate::system::System { state, inputs, ..Default::default() }.frames(trace))
+        self.behaviour_of(&crate::model::system::System { state, inputs, ..Default::default() }.frames(trace))
     }
 }

@@ -6,7 +6,7 @@ use theta_core::{Result, Run};
 
 use super::behaviour::Behaviour;
 use super::question::Question;
-use crate::machine::{is_primed, unprimed};
+use crate::model::machine::{is_primed, unprimed};
 
 /// How much longer than a known counterexample the others may be.
 const MORE_STEPS: usize = 20;

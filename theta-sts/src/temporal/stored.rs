@@ -6,7 +6,7 @@ use theta_core::expr::{Valuation, Value, Var};
 
 use super::behaviour::{Behaviour, Edge};
 use super::question::Question;
-use crate::machine::{Machine, Rules};
+use crate::model::machine::{Machine, Rules};
 
 type Values = IndexMap<String, String>;
 

@@ -13,7 +13,7 @@ use super::tableau::product;
 use super::trees::Labelling;
 use crate::bdd::{Bdd, Space};
 use crate::engines::TRAVERSAL;
-use crate::machine::Machine;
+use crate::model::machine::Machine;
 
 /// The reachable states or, for a backward traversal, all states.
 pub(super) fn universe(space: &Space, run: &Run) -> Result<Bdd> {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use theta_core::expr::{Expr, Var};
 
 use super::formula::{Formula, Operator, Specification};
-use crate::machine::{Machine, primed};
+use crate::model::machine::{Machine, primed};
 
 pub(super) struct Product {
     pub machine: Machine,
@@ -36,7 +36,7 @@ pub(super) fn product(model: &Machine, specification: &Specification) -> Product
     let first = tableau.debt(true);
     let failure = tableau.holds(!specification.root);
     tableau.machine.trans.push(first.expr().implies(failure));
-    tableau.machine.steps.insert(first, crate::machine::Rule::function(Expr::bool(false)));
+    tableau.machine.steps.insert(first, crate::model::machine::Rule::function(Expr::bool(false)));
     let done = Expr::all(tableau.debts.iter().map(|debt| !debt.expr()).chain([Expr::bool(model.is_total())]));
     Product { machine: tableau.machine, done, needs_loop: tableau.promises_forever || !model.is_total() }
 }

@@ -14,8 +14,8 @@ use theta_core::{Result, Run};
 use self::block::Obligations;
 use self::frames::Frames;
 use crate::bits::BitSystem;
+use crate::bits::sweep::{SWEEP, sweep};
 use crate::sat::{Cnf, Solver};
-use crate::sweep::{SWEEP, sweep};
 
 /// A conjunction of latch literals, in the numbering of the CNF.
 type Cube = Vec<Lit>;

@@ -1,5 +1,7 @@
 //! A finite transition system as a sequential circuit in the manner of AIGER, with the way back for evidence.
 
+pub(crate) mod sweep;
+
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use theta_core::blocks::TransitionSystem;

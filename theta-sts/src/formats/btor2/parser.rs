@@ -8,8 +8,8 @@ use theta_core::syntax::Source;
 use theta_core::{Error, Result};
 
 use super::operators::{apply, arity, as_word, stored};
-use crate::goals::{Failure, Goals};
-use crate::system::System;
+use crate::formats::goals::{Failure, Goals};
+use crate::model::system::System;
 
 /// The words of a line that are left.
 struct Line<'s> {

@@ -9,7 +9,7 @@ use theta_core::{Error, Result, Run};
 
 use super::file::{File, Latch};
 use crate::bits::{self, BitSystem};
-use crate::system::System;
+use crate::model::system::System;
 
 pub(crate) fn write(automaton: &Automaton, run: &Run) -> Result<String> {
     let graph = BlockGraph::new(automaton, Encoding::Large, run)?;

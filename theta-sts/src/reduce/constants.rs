@@ -7,7 +7,7 @@ use theta_core::expr::{Expr, ExprMap, Op, Sort, Substitution, Var, VarSet};
 use theta_core::solver::definition;
 use theta_core::{Result, Run};
 
-use crate::system::rewrite;
+use crate::model::system::rewrite;
 
 struct Constants {
     automaton: Automaton,

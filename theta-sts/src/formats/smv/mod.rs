@@ -157,7 +157,7 @@ impl FirstOrderModel for Module {
     }
 
     fn reducers(&self) -> Vec<Reducer> {
-        vec![crate::constants::reduce]
+        vec![crate::reduce::constants::reduce]
     }
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {

@@ -14,7 +14,7 @@ use theta_core::{Error, FrontEnd, Model, Property, Result, Run, Setting, StateSp
 
 use self::parser::Claim;
 pub(crate) use self::writer::write;
-use crate::system::System;
+use crate::model::system::System;
 
 pub(crate) struct Specification;
 
@@ -102,7 +102,7 @@ impl FirstOrderModel for Systems {
     }
 
     fn reducers(&self) -> Vec<Reducer> {
-        vec![crate::functions::reduce, crate::constants::reduce]
+        vec![crate::reduce::functions::reduce, crate::reduce::constants::reduce]
     }
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {

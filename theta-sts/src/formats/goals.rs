@@ -9,7 +9,7 @@ use theta_core::first_order::Decision;
 use theta_core::syntax::suggestion;
 use theta_core::{Error, Property, Result, Run, Setting};
 
-use crate::system::System;
+use crate::model::system::System;
 use crate::temporal::Question;
 
 /// Every input of a circuit is free already, so the option can only say how many to expect.

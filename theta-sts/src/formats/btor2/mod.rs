@@ -13,8 +13,8 @@ use theta_core::first_order::{Decision, FirstOrderModel};
 use theta_core::syntax::{Source, Span};
 use theta_core::{FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
 
-use crate::goals::{Goals, INPUTS};
-use crate::system::System;
+use crate::formats::goals::{Goals, INPUTS};
+use crate::model::system::System;
 use crate::temporal::{Question, SETTINGS, Temporal, TemporalModel};
 
 pub(crate) struct Btor2;
@@ -117,7 +117,7 @@ impl FirstOrderModel for Design {
     }
 
     fn reducers(&self) -> Vec<Reducer> {
-        vec![crate::constants::reduce]
+        vec![crate::reduce::constants::reduce]
     }
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {

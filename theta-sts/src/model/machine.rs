@@ -9,7 +9,7 @@ use theta_core::automaton::Statement;
 use theta_core::blocks::TransitionSystem;
 use theta_core::expr::{Evaluator, Expr, Op, Sort, Substitution, Valuation, Value, Var, VarSet};
 
-use crate::system::System;
+use crate::model::system::System;
 
 /// The name of the input that says which process takes a step.
 pub(crate) const SELECTOR: &str = "#process";

@@ -16,8 +16,8 @@ use theta_core::{FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
 
 use self::file::File;
 pub(crate) use self::writer::write;
-use crate::goals::{Failure, Goals, INPUTS};
-use crate::system::System;
+use crate::formats::goals::{Failure, Goals, INPUTS};
+use crate::model::system::System;
 use crate::temporal::{Question, SETTINGS, Temporal, TemporalModel};
 
 pub(crate) struct Aiger;
@@ -138,7 +138,7 @@ impl FirstOrderModel for Circuit {
     }
 
     fn reducers(&self) -> Vec<Reducer> {
-        vec![crate::constants::reduce]
+        vec![crate::reduce::constants::reduce]
     }
 
     fn describe(&self, property: usize, decision: &Decision, answer: &mut Answer, run: &Run) -> Result<()> {

@@ -1,0 +1,4 @@
+//! The reductions of a transition system, which come before any engine.
+
+pub(crate) mod constants;
+pub(crate) mod functions;
