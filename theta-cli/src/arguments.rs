@@ -117,4 +117,5 @@ pub fn command(registry: &Registry) -> Command {
         .subcommands(crate::commands::explore::commands())
         .subcommands(crate::commands::bench::commands())
         .subcommand(Command::new("list").about("List the formats, engines, domains, refiners and search orders"))
+        .subcommand(crate::commands::generate::command())
 }

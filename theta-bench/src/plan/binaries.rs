@@ -40,6 +40,12 @@ pub fn ask(program: &str, arguments: &[String], folder: &Path) -> Result<(Option
     Ok((output.status.code(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).trim().into()))
 }
 
+/// The libraries that come with the `theta` of a release archive, which also looks for them in its own folder.
+fn bundled_libraries(program: &Path) -> impl Iterator<Item = PathBuf> {
+    let folder = program.canonicalize().and_then(|path| path.with_file_name("../lib/theta").read_dir());
+    folder.into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
 impl Binaries<'_> {
     fn pin_file(&self, label: &str, name: &str) -> PathBuf {
         self.store.folder.join("binaries").join(format!("pin-{}", files::digest(format!("{label}\n{name}"))))
@@ -86,6 +92,10 @@ impl Binaries<'_> {
         let digest = files::digest(&contents);
         let copy = self.store.folder.join("binaries").join(&digest).join(original.file_name().unwrap_or_default());
         if !copy.is_file() {
+            for library in bundled_libraries(original) {
+                let contents = std::fs::read(&library).cannot("read", &library)?;
+                files::write(&copy.with_file_name(library.file_name().unwrap_or_default()), contents)?;
+            }
             files::write_with_mode(&copy, &contents, 0o777)?;
         }
         Ok(Binary { path: files::absolute(&copy)?, digest })

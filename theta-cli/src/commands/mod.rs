@@ -3,6 +3,7 @@
 pub mod bench;
 mod check;
 pub mod explore;
+pub mod generate;
 mod list;
 mod validate;
 
@@ -25,6 +26,7 @@ pub fn run(name: &str, matches: &ArgMatches, registry: Arc<Registry>) -> Result<
         "bench" => bench::bench(matches),
         "report" => bench::report(matches),
         "bench-worker" => bench::worker(),
+        "generate" => generate::run(matches, &registry),
         "convert" => convert(matches, &registry),
         _ => files::print(&list::text(&registry)).map(|()| status::HOLDS),
     }
