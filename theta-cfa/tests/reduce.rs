@@ -82,9 +82,8 @@ fn run(optimize: &str, slicing: &str) -> Run {
 
 #[test]
 fn every_reduction_keeps_the_verdict_and_gives_evidence_for_the_original() {
-    let count = std::env::var("THETA_TEST_PROGRAMS").map_or(40, |count| count.parse().unwrap());
     let mut verdicts = HashSet::new();
-    for seed in 0..count {
+    for seed in 0..40 * theta_core::conformance::rounds() {
         let automaton = automaton(seed);
         let expected = reaches_error(&automaton);
         verdicts.insert(expected);

@@ -46,7 +46,7 @@ fn what_would_change_the_meaning_is_refused_by_name() {
 #[test]
 fn random_weighted_nets_deadlock_when_the_token_game_does() {
     let mut random = fastrand::Rng::with_seed(2);
-    for _ in 0..12 {
+    for _ in 0..12 * theta_core::conformance::rounds() {
         // Each transition moves tokens from one place to another, so there are few markings.
         let start = [(); 3].map(|()| random.u8(..4));
         let moves: Vec<_> = (0..4).map(|_| (random.usize(..3), random.usize(..3), random.u8(1..3))).collect();

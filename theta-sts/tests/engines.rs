@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use theta_core::conformance::{Generator, check_configuration, reaches_error};
+use theta_core::conformance::{Generator, check_configuration, reaches_error, rounds};
 use theta_core::evidence::{Validity, Verdict};
 use theta_core::first_order::{Decision, decide};
 use theta_core::{Budget, Config, Error, Reason, Registry, Run};
@@ -19,11 +19,12 @@ fn complete_engines_decide_every_model() {
         for (index, (option, value)) in
             [("encoding", "abe"), ("encoding", "lbe"), ("arithmetic", "integer")].into_iter().enumerate()
         {
-            let (mut run, first) = (run(engine), 50 * index as u64);
+            let (mut run, count) = (run(engine), 50 * rounds());
+            let first = count * index as u64;
             run.config.set(option, value);
             assert_eq!(
-                check_configuration(&run, first..first + 50).unwrap_or_else(|failure| panic!("{engine}: {failure}")),
-                50
+                check_configuration(&run, first..first + count).unwrap_or_else(|failure| panic!("{engine}: {failure}")),
+                count as usize
             );
         }
     }
@@ -33,7 +34,7 @@ fn complete_engines_decide_every_model() {
 #[test]
 fn bug_finders_find_every_bug_and_their_proofs_are_valid() {
     for engine in ["bmc", "kind", "sim"] {
-        for seed in 0..120 {
+        for seed in 0..120 * rounds() {
             let (model, run) = (Generator::new(seed).automaton(), run(engine));
             let moment = run.clone().with_budget(Budget::unlimited().limited_to(Duration::from_millis(30)));
             match if reaches_error(&model) { None } else { Some(decide(&model, &[], &moment)) } {
@@ -61,7 +62,7 @@ fn backward_traversals_decide_every_model() {
 #[test]
 fn sweeping_merges_twins_and_keeps_every_verdict() {
     let (mut merged, mut verdicts) = ([0, 0], [0, 0]);
-    for seed in 0..60 {
+    for seed in 0..60 * rounds() {
         let (mut random, mut text) = (fastrand::Rng::with_seed(seed), String::from("MODULE main IVAR i : boolean;\n"));
         for latch in 0..6 {
             let picks = [(); 3].map(|()| (["", "!"][random.usize(..2)], random.usize(..7)));

@@ -2,6 +2,7 @@
 
 use crate::generate::{Program, program};
 use crate::support::{Folder, automaton, check, error_line};
+use theta_core::conformance::rounds;
 use theta_core::evidence::Verdict;
 
 /// The outputs of a program under gcc.
@@ -27,11 +28,6 @@ fn agreement(program: &Program, outputs: &[String]) -> Vec<String> {
         .collect()
 }
 
-/// More programs are tried if `THETA_TEST_PROGRAMS` says so.
-fn seeds(default: u64) -> std::ops::Range<u64> {
-    0..std::env::var("THETA_TEST_PROGRAMS").map_or(default, |count| count.parse().unwrap())
-}
-
 fn data_model(seed: u64) -> &'static str {
     if seed.is_multiple_of(2) { "lp64" } else { "ilp32" }
 }
@@ -39,7 +35,7 @@ fn data_model(seed: u64) -> &'static str {
 #[test]
 fn random_programs_compute_what_gcc_computes() {
     let folder = Folder::new();
-    for seed in seeds(24) {
+    for seed in 0..24 * rounds() {
         let (program, model) = (program(seed, 25, true), data_model(seed));
         let checks = agreement(&program, &outputs(&folder, &program, model));
         let checks: String = checks.iter().map(|check| format!("if (!({check})) reach_error();\n")).collect();
@@ -76,7 +72,7 @@ fn written_programs_pass_their_checks_as_they_do_under_gcc() {
 #[test]
 fn the_solver_agrees_with_gcc_over_integers_and_over_bit_vectors() {
     let folder = Folder::new();
-    for seed in seeds(12) {
+    for seed in 0..12 * rounds() {
         let (program, model) = (program(seed, 5, false), data_model(seed));
         let agrees = agreement(&program, &outputs(&folder, &program, model)).join(" && ");
         let pin = |(name, value): (&str, &i32)| {

@@ -22,6 +22,7 @@ pub fn text(registry: &Registry) -> String {
         match (front_end.is_first_order(), own(&front_end.settings())) {
             (true, settings) if settings.is_empty() => {}
             (true, settings) => rows.push(note(format!("also takes{settings}"))),
+            (false, settings) if settings.is_empty() => rows.push(note("has its own algorithms".into())),
             (false, settings) => rows.push(note(format!("has its own algorithms, and takes only{settings}"))),
         }
     }
@@ -38,5 +39,5 @@ pub fn text(registry: &Registry) -> String {
         }
         section(&format!("--{} (default: {})", setting.name, setting.default.unwrap_or_default()), &mut rows);
     }
-    text + &format!("Linked with {}\n", Z3::version())
+    text + &format!("Linked with Z3 {}\n", Z3::version().trim_start_matches("Z3 "))
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use theta_core::automaton::{LocationId, unfold};
-use theta_core::conformance::{Generator, reaches_error};
+use theta_core::conformance::{Generator, reaches_error, rounds};
 use theta_core::evidence::{Validity, Verdict};
 use theta_core::first_order::to_cfa;
 use theta_core::syntax::Source;
@@ -31,7 +31,7 @@ fn agrees(folder: &Folder, format: &str, text: &str, is_unsafe: bool, seed: u64)
 #[test]
 fn automata_keep_their_verdict_through_every_format() {
     let folder = Folder::new();
-    for seed in (0..150).filter(|seed| seed % 3 == 0 || *seed < 15) {
+    for seed in (0..150 * rounds()).filter(|seed| seed % 3 == 0 || *seed < 15) {
         let automaton = Generator::new(seed).automaton();
         for (format, text) in agrees(&folder, "cfa", &to_cfa(&automaton), reaches_error(&automaton), seed) {
             agrees(&folder, format, &text, reaches_error(&automaton), seed + 1);
@@ -42,7 +42,7 @@ fn automata_keep_their_verdict_through_every_format() {
 #[test]
 fn the_explicit_state_space_has_the_error_if_brute_force_reaches_it() {
     let run = Run::new(theta_cli::registry(), Config::default());
-    for seed in 0..300 {
+    for seed in 0..300 * rounds() {
         let automaton = Generator::new(seed).automaton();
         let error = automaton.name(LocationId::ERROR);
         let space = unfold(&automaton, |_| true, &[(Source::new("", error), (0..error.len()).into())], &run).unwrap();
@@ -104,7 +104,7 @@ fn circuit(random: &mut Rng) -> (String, bool) {
 #[test]
 fn circuits_agree_with_simulating_every_state() {
     let (folder, mut random) = (Folder::new(), Rng::with_seed(5));
-    for seed in 0..150 {
+    for seed in 0..150 * rounds() {
         let (text, is_unsafe) = circuit(&mut random);
         for (format, text) in agrees(&folder, "aag", &text, is_unsafe, seed) {
             agrees(&folder, format, &text, is_unsafe, seed + 1);

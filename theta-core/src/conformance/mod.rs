@@ -53,6 +53,12 @@ impl fmt::Debug for Failure {
 
 impl std::error::Error for Failure {}
 
+/// How many times their usual number of models this project's seeded tests try: `THETA_ROUNDS`, or 1.
+#[doc(hidden)]
+pub fn rounds() -> u64 {
+    std::env::var("THETA_ROUNDS").map_or(1, |rounds| rounds.parse().expect("THETA_ROUNDS is a number"))
+}
+
 /// The law that broke.
 type Lawful<T = ()> = Result<T, String>;
 

@@ -20,6 +20,7 @@ fn every_valid_combination_agrees_with_brute_force() {
             .flat_map(|(_, parts)| parts)
             .map(|part| part.name)
     };
+    let each = EACH * theta_core::conformance::rounds();
     let (mut random, mut tried, mut decided) = (fastrand::Rng::with_seed(0), 0, 0);
     for (domain, refinement) in
         names("domain").flat_map(|domain| names("refinement").map(move |refinement| (domain, refinement)))
@@ -42,12 +43,12 @@ fn every_valid_combination_agrees_with_brute_force() {
             ] {
                 options += &format!(" {option} {}", random.choice(values.split(' ').collect::<Vec<_>>()).unwrap());
             }
-            decided += check_configuration(&run(&options), tried..tried + EACH)
+            decided += check_configuration(&run(&options), tried..tried + each)
                 .unwrap_or_else(|failure| panic!("{options}: {failure}"));
-            tried += EACH;
+            tried += each;
         }
     }
-    assert!(tried >= 500 * EACH && decided as u64 * 100 >= tried * 85, "only {decided} of {tried} were decided");
+    assert!(tried >= 500 * each && decided as u64 * 100 >= tried * 85, "only {decided} of {tried} were decided");
 }
 
 fn looping(start: Expr, step: Vec<Statement>, bad: Expr) -> Automaton {

@@ -30,7 +30,7 @@ fn bounded(matrix: &Matrix, stay: &[bool], goal: &[bool], values: Vec<Rational>,
 #[test]
 fn every_operator_meets_its_definition_on_random_chains() {
     let mut random = Rng::with_seed(1);
-    for size in (4..14).cycle().take(40) {
+    for size in (4..14).cycle().take(40 * theta_core::conformance::rounds() as usize) {
         let matrix = oracle::nested_chain(&mut random, size);
         let a: Vec<bool> = (0..size).map(|_| random.u8(..8) > 0).collect();
         let b: Vec<bool> = (0..size).map(|state| random.usize(..2 * size) < state).collect();

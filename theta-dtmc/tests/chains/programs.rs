@@ -75,7 +75,7 @@ fn random_programs_have_the_chain_of_the_semantics() {
     let mut random = Rng::with_seed(1);
     let states: Vec<Valuation> =
         (0..VALUES.pow(3)).map(|n| [n % VALUES, n / VALUES % VALUES, n / VALUES / VALUES]).collect();
-    for _ in 0..60 {
+    for _ in 0..60 * theta_core::conformance::rounds() {
         let commands: Vec<Command> =
             (0..3 * MODULES).map(|index| Command::random(&mut random, index % MODULES)).collect();
         let module = |module: usize| {

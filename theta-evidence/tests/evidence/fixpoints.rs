@@ -170,7 +170,7 @@ impl Formula {
 #[test]
 fn verdicts_are_those_of_naive_iteration_up_to_alternation_depth_four() {
     let mut counts = [[0; 2]; 5];
-    for seed in 0..3000 {
+    for seed in 0..3000 * theta_core::conformance::rounds() {
         let (mut random, depth) = (Rng::with_seed(seed), seed as usize % 5);
         let (system, formula) = (System::random(&mut random), Formula::alternating(&mut random, depth));
         let (initial, text) = (random.usize(..system.size), formula.text(&[]));

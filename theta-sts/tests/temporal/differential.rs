@@ -19,7 +19,7 @@ struct Logic {
 /// Checks the same models with each configuration in turn. Each must give both verdicts.
 fn agree(logic: &Logic, seeds: u64, configurations: &[&str]) {
     let mut seen = vec![[0; 2]; configurations.len()];
-    for seed in 0..seeds * std::env::var("THETA_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap()) {
+    for seed in 0..seeds * theta_core::conformance::rounds() {
         let mut random = fastrand::Rng::with_seed(seed);
         let ((text, graph), size) = (model(&mut random), random.usize(1..5));
         let property = formula(&mut random, logic.operators, size, logic.places);

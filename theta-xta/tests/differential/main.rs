@@ -1,6 +1,6 @@
 //! Every algorithm and front end against the region graph, on seeded random networks.
 //!
-//! `THETA_SEEDS=100000 cargo test -p theta-xta --test differential` tries more of them.
+//! `THETA_ROUNDS=100 cargo test -p theta-xta --test differential` tries more of them.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -17,7 +17,7 @@ use theta_core::evidence::{Validity, Verdict};
 use theta_core::syntax::Source;
 
 fn for_each_seed(count: u64, mut work: impl FnMut(&mut Rng, &Network, &RegionGraph)) {
-    for seed in 0..std::env::var("THETA_SEEDS").map_or(count, |count| count.parse().unwrap()) {
+    for seed in 0..count * theta_core::conformance::rounds() {
         let mut random = Rng::with_seed(seed);
         let network = Network::random(&mut random);
         work(&mut random, &network, &RegionGraph::new(&network));

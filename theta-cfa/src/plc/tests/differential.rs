@@ -119,7 +119,7 @@ impl Generator {
 #[test]
 fn the_automaton_and_the_interpreter_agree_in_every_cycle() {
     let mut violations = [0; 4];
-    for seed in 0..100 {
+    for seed in 0..100 * theta_core::conformance::rounds() {
         let mut generator = Generator(Rng::with_seed(seed));
         let text = generator.program();
         let model = loaded(&text, &[("checks", "all")]);
