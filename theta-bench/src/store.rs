@@ -9,9 +9,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::error::{Context, Error, Result};
-use crate::experiment::VERSION;
 use crate::files::{self, Source};
 use crate::plan::Layout;
+
+/// The format version of the folder: its plan, its runs and `results.csv`.
+pub const VERSION: u32 = 1;
 
 /// How a run ended, before its answer is compared with any other.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -101,20 +103,28 @@ impl Store {
         files::write(&path, serde_json::to_vec(layout).cannot("write", &path)?)
     }
 
-    pub fn layout(&self) -> Result<Layout> {
+    /// Refuses a folder of another version, whose results would count as missing and be written over.
+    pub fn check_version(&self) -> Result<()> {
         #[derive(Deserialize)]
         struct Header {
             version: u32,
         }
+        let Ok(source) = Source::read(&self.folder.join("plan.json")) else { return Ok(()) };
+        match serde_json::from_str(&source.text) {
+            Ok(Header { version }) if version != VERSION => Err(source
+                .error(0, format!("these results are of version {version}, and only version {VERSION} can be read"))),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn layout(&self) -> Result<Layout> {
+        self.check_version()?;
         let path = self.folder.join("plan.json");
         if !path.is_file() {
             return Err(Error::Usage(format!("{} holds no results of `theta bench`", self.folder.display())));
         }
         let source = Source::read(&path)?;
         let located = |cause: serde_json::Error| source.error_at(cause.line(), cause.column(), cause.to_string());
-        if serde_json::from_str::<Header>(&source.text).map_err(located)?.version != VERSION {
-            return Err(source.error(0, format!("only version {VERSION} can be read")));
-        }
         let layout: Layout = serde_json::from_str(&source.text).map_err(located)?;
         if layout.keys.len() != layout.tasks.len() * layout.columns.len() || layout.keys.is_empty() {
             return Err(source.error(0, "the plan does not have a cell for each model and column"));

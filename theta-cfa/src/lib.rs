@@ -1,8 +1,13 @@
 //! Programs as control flow automata.
+//!
+//! The promised API is [`register`]. Items marked `#[doc(hidden)]` are public only for Theta's own crates and tests, and
+//! may change in any release. See `docs/compatibility.md`.
 
+#[doc(hidden)]
 pub mod c;
 mod notation;
-pub mod plc;
+mod plc;
+#[doc(hidden)]
 pub mod reduce;
 
 /// Adds this crate's front ends.

@@ -5,6 +5,8 @@
 //! // registry.add_refiner(...);
 //! theta_cli::main(registry);
 //! ```
+//!
+//! `docs/compatibility.md` says what stays the same in later releases.
 
 mod arguments;
 mod commands;
@@ -57,7 +59,7 @@ pub fn main(registry: Registry) -> ExitCode {
     ExitCode::from(match error {
         Error::Input(_) => status::BAD_INPUT,
         Error::Unknown(..) => status::UNKNOWN,
-        Error::Internal(_) => status::FAULT,
+        _ => status::FAULT,
     })
 }
 

@@ -25,9 +25,19 @@ pub const LIMITS: [Setting; 3] = [TIMEOUT, MEMORY, JOBS];
 /// The format version of configuration and schedule files.
 pub const VERSION: i64 = 1;
 
-/// Reads TOML, with errors in our form.
+/// Reads TOML, with errors in our form. The version is looked at first, since a newer one explains any other error.
 pub fn parse_toml<T: serde::de::DeserializeOwned>(source: &Source) -> Result<T> {
-    toml::from_str(source.text()).map_err(|cause| source.error(cause.span().unwrap_or(0..1), cause.message().trim()))
+    #[derive(serde::Deserialize)]
+    struct Header {
+        version: Option<Spanned<i64>>,
+    }
+    let located = |cause: toml::de::Error| source.error(cause.span().unwrap_or(0..1), cause.message().trim());
+    match toml::from_str::<Header>(source.text()).map_err(located)?.version {
+        Some(version) if *version.get_ref() != VERSION => {
+            Err(source.error(version.span(), format!("only version {VERSION} can be read")))
+        }
+        _ => toml::from_str(source.text()).map_err(located),
+    }
 }
 
 /// A table of options, in which every key must be a registered one.
@@ -42,9 +52,6 @@ pub fn from_table(table: IndexMap<Spanned<String>, Value>, source: &Source, regi
         };
         match (known.get(name.as_str()), &value) {
             (None, Value::Integer(VERSION)) if name == "version" => {}
-            (None, _) if name == "version" => {
-                return Err(source.error(span, format!("only version {VERSION} can be read")));
-            }
             (None, _) => {
                 return Err(
                     source.error(span, format!("there is no option `{name}`{}", suggestion(name, known.keys())))

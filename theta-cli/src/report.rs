@@ -52,6 +52,7 @@ impl Checked {
                     (Verdict::Fails, false) => "FAILS",
                     (Verdict::Explored, _) => "EXPLORED",
                     (Verdict::Computed, _) => "COMPUTED",
+                    _ => "ANSWERED",
                 };
                 let value = answer.value.map_or(String::new(), |value| format!(" {value}"));
                 format!("{word}{value}{}", if answer.certified { "" } else { " (no certificate)" })

@@ -11,6 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why there is no verdict.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Error {
     /// Bad usage, bad input or an unsupported construct.
     Input(Box<Diagnostic>),

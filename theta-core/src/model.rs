@@ -92,6 +92,7 @@ pub trait Model: Send + Sync {
     }
 
     /// The endings of the files that belong beside a witness with this ending, and are written with it.
+    #[doc(hidden)]
     fn witness_companions(&self, _ending: &str) -> &'static [&'static str] {
         &[]
     }

@@ -17,12 +17,16 @@ pub struct Part {
     /// The option value that picks it.
     pub name: &'static str,
     /// One line for `theta list`.
+    #[doc(hidden)]
     pub about: &'static str,
     /// Its own options.
+    #[doc(hidden)]
     pub settings: Vec<Setting>,
     /// Option values that it does not work with: the option, the value and the reason.
+    #[doc(hidden)]
     pub conflicts: Vec<(&'static str, &'static str, &'static str)>,
     /// For an engine, the values that it prefers for options that the user leaves open.
+    #[doc(hidden)]
     pub defaults: Vec<(&'static str, &'static str)>,
 }
 
@@ -202,6 +206,7 @@ impl Registry {
     }
 
     /// Each option that chooses a part for first-order formalisms, with its parts.
+    #[doc(hidden)]
     pub fn parts(&self) -> Vec<(Setting, Vec<&Part>)> {
         vec![
             (ENGINE, self.engines.parts()),
@@ -213,6 +218,7 @@ impl Registry {
     }
 
     /// Every option that some engine or other part for first-order formalisms takes.
+    #[doc(hidden)]
     pub fn settings(&self) -> Vec<Setting> {
         let own = self.parts().into_iter().flat_map(|(_, parts)| parts).flat_map(|part| part.settings.clone());
         [ENGINE, SOLVER, DUMP_SMT, ENCODING, ARITHMETIC].into_iter().chain(own).collect()
@@ -220,6 +226,7 @@ impl Registry {
 
     /// The options of a first-order run, with every default filled in and every name in its own spelling, or why they
     /// do not go together. Options that are not among [`settings`](Self::settings) pass as they are.
+    #[doc(hidden)]
     pub fn resolve(&self, given: &Config) -> Result<Config> {
         let mut config = given.clone();
         if Config::choose(ENGINE.name, config.text(&ENGINE).unwrap_or_default(), &["auto"]).is_ok() {

@@ -3,6 +3,9 @@
 //!
 //! Data flow through the modules in this order: `prism` or `explicit`, `space`, `pctl` on top of `solve`,
 //! `counterexample`, `evidence`. `docs/markov-chains.md` says what is read, what it means and how it is checked.
+//!
+//! The promised API is [`register`]. Items marked `#[doc(hidden)]` are public only for Theta's own crates and tests, and
+//! may change in any release. See `docs/compatibility.md`.
 
 mod chain;
 mod counterexample;
@@ -16,10 +19,10 @@ mod number;
 mod options;
 mod pctl;
 mod prism;
-mod scc;
 mod solve;
 mod space;
 
+#[doc(hidden)]
 pub use explorer::{VIEW, check_drawn};
 use theta_core::Registry;
 

@@ -4,16 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
-use theta_core::cegar::Iteration;
+use theta_core::cegar::{Iteration, Recording};
 use theta_core::evidence::{Answer, Evidence, Graph, Verdict};
 use theta_core::syntax::Source;
 use theta_core::{Error, Result};
 
 use crate::algebra::{Tuple, Value, View};
 use crate::mu::{Stored, Subformula};
-
-const RECORDING: (&str, u32) = ("theta-recording", 1);
 
 /// One graph of evidence. The label `id` of a node is its index.
 pub(crate) struct Picture {
@@ -145,35 +142,16 @@ impl Document {
 
     /// Reads what `--evidence` or `--record` wrote.
     pub fn read(path: &Path) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Header {
-            format: String,
-        }
         let source = Source::read(path)?;
-        let header = serde_json::Deserializer::from_str(source.text()).into_iter::<Header>().next();
-        match header {
-            Some(Ok(header)) if header.format == RECORDING.0 => Document::default().with_recording(&source),
-            _ => Document::new(Evidence::parse(&source)?),
+        match Recording::is_in(&source) {
+            true => Document::default().with_recording(&source),
+            false => Document::new(Evidence::parse(&source)?),
         }
     }
 
     /// The same with the runs that `--record` wrote as JSON.
     pub fn with_recording(mut self, source: &Source) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct Recording {
-            format: String,
-            version: u32,
-            iterations: Vec<Iteration>,
-        }
-        let mut runs = serde_json::Deserializer::from_str(source.text()).into_iter::<Recording>();
-        for number in 1.. {
-            let Some(run) = runs.next() else { break };
-            let start = runs.byte_offset().min(source.text().len());
-            let refuse = |cause: String| source.error(start..start, format!("this is not a recorded run: {cause}"));
-            let Recording { format, version, mut iterations } = run.map_err(|cause| refuse(cause.to_string()))?;
-            if (format.as_str(), version) != RECORDING {
-                return Err(refuse(format!("it is {format} {version}, and not {} {}", RECORDING.0, RECORDING.1)));
-            }
+        for (Recording { mut iterations }, number) in Recording::parse(source)?.into_iter().zip(1..) {
             iterations.retain(|iteration| !iteration.art.nodes.is_empty());
             let pictures = iterations.iter_mut().map(Picture::of_iteration).collect::<Result<_>>()?;
             let name = if number == 1 { "CEGAR film".into() } else { format!("CEGAR film {number}") };

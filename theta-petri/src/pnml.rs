@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use roxmltree::{Document, Node};
 use theta_core::expr::{Sort, Var};
 use theta_core::first_order::Names;
-use theta_core::syntax::{Diagnostic, MAX_NESTING, Position, Source, suggestion};
+use theta_core::syntax::{MAX_NESTING, Source, suggestion};
 use theta_core::{Error, Result};
 
 use crate::{Net, Transition};
@@ -28,10 +28,8 @@ struct Reader<'a> {
 
 pub(crate) fn parse(source: &Source) -> Result<Net> {
     check_nesting(source)?;
-    let document = Document::parse(source.text()).map_err(|cause| {
-        let position = Position { file: source.name().into(), line: cause.pos().row, column: cause.pos().col };
-        Diagnostic::new(format!("this is not XML: {cause}")).at(position, source.line(cause.pos().row), 1)
-    })?;
+    let document = Document::parse(source.text())
+        .map_err(|cause| source.error_at(cause.pos().row, cause.pos().col, format!("this is not XML: {cause}")))?;
     let mut reader = Reader {
         source,
         net: Net { places: IndexMap::new(), transitions: Vec::new() },

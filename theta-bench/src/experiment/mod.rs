@@ -17,8 +17,8 @@ use crate::files::Source;
 
 pub(crate) use tasks::{Expected, Task};
 
-/// The format version of experiment files, plans and results.
-pub(crate) const VERSION: u32 = 1;
+/// The format version of experiment files.
+const VERSION: u32 = 1;
 
 /// Options of `theta check`, without their dashes. A name may repeat.
 pub(crate) type Options = Vec<(String, String)>;

@@ -11,11 +11,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::error::{Context, Error, Result};
-use crate::experiment::{Experiment, Limits, Options, Slurm, Task, VERSION};
+use crate::experiment::{Experiment, Limits, Options, Slurm, Task};
 use crate::files;
 use crate::outcome::Outcome;
 use crate::run::Job;
-use crate::store::Store;
+use crate::store::{Store, VERSION};
 use crate::text;
 use binaries::Binaries;
 use tools::{Kind, Tool, Toolmaker};
@@ -122,6 +122,7 @@ impl Plan {
         });
         let (only, tasks) = (only.collect::<Result<Vec<_>>>()?, experiment.tasks()?);
         let store = Store::at(&request.out)?;
+        store.check_version()?;
         let lock = (!request.dry_run).then(|| store.lock()).transpose()?;
         let binaries = Binaries { store: &store, repin: request.repin, dry_run: request.dry_run };
         let mut maker = Toolmaker {

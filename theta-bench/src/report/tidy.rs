@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::grid::{Grid, MEASURED};
 use crate::error::{Context, Result};
-use crate::experiment::VERSION;
+use crate::store::VERSION;
 use crate::text::spreadsheet;
 
 const LEADING: &str = "model,group,property,column,repetition,outcome,verdict,value,expected,validation";

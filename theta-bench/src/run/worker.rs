@@ -7,8 +7,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::{Job, MOST_OUTPUT_BYTES, Usage, VALIDATION_FACTOR, answer, process};
 use crate::error::{Context, Result};
-use crate::experiment::{Limits, VERSION};
-use crate::store::{Ending, Record, Validation};
+use crate::experiment::Limits;
+use crate::store::{Ending, Record, VERSION, Validation};
 use crate::{files, text};
 
 const MOST_LOG_BYTES: usize = 256 << 10;

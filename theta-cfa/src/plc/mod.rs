@@ -30,7 +30,7 @@ use self::tree::{ASSUMPTIONS_MET, Program};
 const STACK_BYTES: usize = 256 << 20;
 
 /// Reads `.st` and `.scl` files.
-pub struct PlcFrontEnd;
+pub(crate) struct PlcFrontEnd;
 
 impl FrontEnd for PlcFrontEnd {
     fn name(&self) -> &'static str {

@@ -2,6 +2,7 @@
 //! Harvey and Kennedy ("A simple, fast dominance algorithm", 2001).
 
 use theta_core::automaton::{Automaton, EdgeId, Flow, LocationId, Statement};
+use theta_core::digraph::postorder;
 use theta_core::expr::Expr;
 
 /// Whether one of the edges from a location can always be taken, as far as their form shows.
@@ -27,17 +28,10 @@ pub(super) fn controllers(automaton: &Automaton, flow: &Flow<EdgeId>) -> Vec<Vec
     // Locations are numbered in postorder of the reversed graph, from a common exit that comes last.
     let (mut numbers, mut order, mut seen) = (vec![0; count], Vec::new(), vec![false; count]);
     for &root in flow.order().iter().rev().filter(|at| leaves[at.index()]) {
-        let mut stack = Vec::from_iter((!std::mem::replace(&mut seen[root.index()], true)).then_some((root, 0)));
-        while let Some((location, next)) = stack.pop() {
-            let Some(&(_, earlier)) = flow.incoming(location).get(next) else {
-                numbers[location.index()] = order.len();
-                order.push(location);
-                continue;
-            };
-            stack.push((location, next + 1));
-            stack.extend((!std::mem::replace(&mut seen[earlier.index()], true)).then_some((earlier, 0)));
-        }
+        let earlier = |at| flow.incoming(at).iter().map(|&(_, source)| source);
+        order.extend(postorder(root, earlier, |at| !std::mem::replace(&mut seen[at.index()], true)));
     }
+    order.iter().enumerate().for_each(|(number, at)| numbers[at.index()] = number);
     let (exit, unknown) = (order.len(), usize::MAX);
     let mut parents = vec![unknown; exit];
     let mut has_changed = true;

@@ -31,7 +31,7 @@ const SLICING: Setting = Setting::choice(
 .of_model();
 
 /// `--optimize` and `--slicing`, for a front end that uses the [`REDUCERS`].
-pub const SETTINGS: [Setting; 2] = [OPTIMIZE, SLICING];
+pub(crate) const SETTINGS: [Setting; 2] = [OPTIMIZE, SLICING];
 
 /// The optimiser and then the slicer, each as the run's options say.
 pub const REDUCERS: [Reducer; 2] = [optimize, slice];

@@ -57,5 +57,8 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
     files::print(&lines.iter().map(|(_, line)| line.replace(char::is_control, " ") + "\n").collect::<String>())?;
     let worst =
         [status::FAILS, status::UNKNOWN].into_iter().find(|&worst| lines.iter().any(|(status, _)| *status == worst));
+    if let (Some(status::FAILS), Some(release)) = (worst, evidence.other_release()) {
+        files::tell(&format!("note: release {release:?} wrote this evidence, and may have read the model differently"));
+    }
     Ok(worst.unwrap_or(status::HOLDS))
 }

@@ -32,7 +32,7 @@ impl<I: Interpreter, W: SearchOrder> Abstractor<I, W> {
     }
 
     /// Gives the interpreter back.
-    pub fn into_interpreter(self) -> I {
+    pub(crate) fn into_interpreter(self) -> I {
         self.interpreter
     }
 

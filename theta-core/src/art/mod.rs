@@ -8,7 +8,10 @@ mod search;
 mod tree;
 
 pub use abstractor::Abstractor;
-pub use search::{BreadthFirst, DepthFirst, ErrorGuided, LargestFirst, RandomOrder, SearchOrder, Waiting};
+pub(crate) use search::ErrorGuided;
+pub use search::{BreadthFirst, DepthFirst, SearchOrder, Waiting};
+#[doc(hidden)]
+pub use search::{LargestFirst, RandomOrder};
 pub use tree::{Art, NodeId, Status};
 
 use crate::{Result, Run};
@@ -54,14 +57,17 @@ pub trait Interpreter {
 
     /// Whether labels never change and nothing is pruned. A state is then dropped at once if a waiting or expanded
     /// node covers it, and otherwise takes the place of the nodes that it covers.
+    #[doc(hidden)]
     fn subsumes(&self) -> bool {
         false
     }
 
     /// Takes a node out of the index, since one that [subsumes](Self::subsumes) it has been added.
+    #[doc(hidden)]
     fn forget(&mut self, _node: NodeId, _state: &Self::State) {}
 
     /// Called when a state becomes a node. Until then it may live in a buffer, so that dropping it costs nothing.
+    #[doc(hidden)]
     fn keep(&mut self, _state: &mut Self::State) {}
 
     /// A guess at the number of steps to a target, or another rank, for search orders that use one.

@@ -16,6 +16,7 @@ pub struct Waiting {
     /// The interpreter's guess at its number of steps to a target.
     pub distance: u32,
     /// Whether it [subsumes](super::Interpreter::subsumes) a node that has been expanded.
+    #[doc(hidden)]
     pub supersedes: bool,
 }
 
@@ -104,7 +105,7 @@ impl SearchOrder for DepthFirst {
 
 /// The node with the shortest way to a target through it first, as in A*. Counting the depth keeps the order fair.
 #[derive(Default)]
-pub struct ErrorGuided(BinaryHeap<Reverse<(u32, u32, NodeId)>>);
+pub(crate) struct ErrorGuided(BinaryHeap<Reverse<(u32, u32, NodeId)>>);
 
 impl SearchOrder for ErrorGuided {
     fn push(&mut self, Waiting { node, depth, distance, .. }: Waiting) {

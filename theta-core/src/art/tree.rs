@@ -90,7 +90,7 @@ impl<S, A: Copy + PartialEq> Art<S, A> {
         &self.nodes[node.index()].state
     }
 
-    /// A node's label, to strengthen it. The caller must [`uncover`](Self::uncover) what it no longer covers.
+    /// A node's label, to strengthen it. The caller must [uncover](Self::uncover_where) what it no longer covers.
     pub fn state_mut(&mut self, node: NodeId) -> &mut S {
         &mut self.nodes[node.index()].state
     }
@@ -116,24 +116,11 @@ impl<S, A: Copy + PartialEq> Art<S, A> {
             .filter(|&child| self.status(child) != Status::Removed)
     }
 
-    /// The nodes that `node` covers.
-    pub fn covered_by(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
-        std::iter::successors(self.nodes[node.index()].first_covered, |other| self.nodes[other.index()].next_covered)
-            .filter(|&other| self.status(other) != Status::Removed)
-    }
-
     /// The nodes from the root to `node`.
     pub fn path(&self, node: NodeId) -> Vec<NodeId> {
         let mut path: Vec<_> = std::iter::successors(Some(node), |&node| Some(self.parent(node)?.0)).collect();
         path.reverse();
         path
-    }
-
-    /// Makes a covered node wait again.
-    pub fn uncover(&mut self, node: NodeId) {
-        if let Status::Covered(coverer) = self.status(node) {
-            self.uncover_where(coverer, |_, other| other == node);
-        }
     }
 
     /// Makes those nodes wait again that `coverer` covers and `chosen` picks.

@@ -73,7 +73,7 @@ impl Certificate {
     }
 
     /// The certificate with each location replaced, or left out. No two may become one.
-    pub fn relocate(mut self, image: impl Fn(LocationId) -> Option<LocationId>) -> Self {
+    pub(crate) fn relocate(mut self, image: impl Fn(LocationId) -> Option<LocationId>) -> Self {
         for layer in &mut self.layers {
             layer.invariants = layer.invariants.iter().filter_map(|(&at, &each)| Some((image(at)?, each))).collect();
         }

@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 
 use super::LocationId;
+use crate::digraph;
 
 /// A graph on locations whose edges are named by `E`, as far as it is reachable from the initial location.
 pub struct Flow<E> {
@@ -14,6 +15,7 @@ pub struct Flow<E> {
 
 impl<E: Copy> Flow<E> {
     /// The graph with these edges, each given as source, name and target. A run ends at the error location.
+    #[doc(hidden)]
     pub fn new(locations: usize, edges: impl IntoIterator<Item = (LocationId, E, LocationId)>) -> Self {
         let mut outgoing = vec![Vec::new(); locations];
         for (source, edge, target) in edges.into_iter().filter(|(source, ..)| *source != LocationId::ERROR) {
@@ -45,6 +47,7 @@ impl<E: Copy> Flow<E> {
     }
 
     /// A location's place in [`order`](Self::order), or `usize::MAX` if it is unreachable.
+    #[doc(hidden)]
     pub fn rank(&self, location: LocationId) -> usize {
         self.rank[location.index()]
     }
@@ -55,6 +58,7 @@ impl<E: Copy> Flow<E> {
     }
 
     /// For each location, by index, the least number of edges to the error location, if there is a way.
+    #[doc(hidden)]
     pub fn distances(&self) -> Vec<Option<u32>> {
         let mut distances = vec![None; self.rank.len()];
         let mut queue = VecDeque::from([(LocationId::ERROR, 0)]);
@@ -68,6 +72,7 @@ impl<E: Copy> Flow<E> {
     }
 
     /// The strongly connected components of the locations that `inside` picks, sources before their successors.
+    #[doc(hidden)]
     pub fn components(&self, inside: impl Fn(LocationId) -> bool) -> Vec<Vec<LocationId>> {
         let outside: Vec<bool> = (0..self.rank.len()).map(|index| !inside(LocationId::new(index))).collect();
         let mut seen = outside.clone();
@@ -79,21 +84,6 @@ impl<E: Copy> Flow<E> {
 }
 
 fn postorder<E>(neighbours: &[Vec<(E, LocationId)>], root: LocationId, seen: &mut [bool]) -> Vec<LocationId> {
-    let (mut order, mut stack) = (Vec::new(), Vec::new());
-    if !std::mem::replace(&mut seen[root.index()], true) {
-        stack.push((root, neighbours[root.index()].iter()));
-    }
-    while let Some((location, rest)) = stack.last_mut() {
-        match rest.next_back() {
-            Some(&(_, next)) if !std::mem::replace(&mut seen[next.index()], true) => {
-                stack.push((next, neighbours[next.index()].iter()));
-            }
-            Some(_) => {}
-            None => {
-                order.push(*location);
-                stack.pop();
-            }
-        }
-    }
-    order
+    let successors = |location: LocationId| neighbours[location.index()].iter().rev().map(|&(_, next)| next);
+    digraph::postorder(root, successors, |location| !std::mem::replace(&mut seen[location.index()], true))
 }

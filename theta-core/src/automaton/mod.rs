@@ -16,9 +16,12 @@ use std::ops::Index;
 
 pub use certificate::{Certificate, Induction, Layer};
 pub use flow::Flow;
+#[doc(hidden)]
 pub use liveness::Liveness;
 pub use reduction::{Reducer, Reduction};
-pub use trace::{Blocked, Path, Step, Trace};
+#[doc(hidden)]
+pub use trace::Blocked;
+pub use trace::{Path, Step, Trace};
 pub use unfold::unfold;
 
 use crate::evidence::{Graph, Labels};
@@ -151,6 +154,7 @@ impl Edge {
     }
 
     /// The label or the statements, and the position, as the labels of an evidence graph.
+    #[doc(hidden)]
     pub fn labels(&self) -> Labels {
         let statements = || self.statements.iter().map(Statement::to_string).collect::<Vec<_>>().join("\n");
         let labels = Labels::default().with("action", self.label.clone().unwrap_or_else(statements));
@@ -190,6 +194,7 @@ impl Automaton {
     }
 
     /// Gives a location another name.
+    #[doc(hidden)]
     pub fn rename(&mut self, location: LocationId, name: impl Into<String>) {
         self.locations[location.index()] = name.into();
     }
@@ -274,7 +279,7 @@ impl Automaton {
     }
 
     /// A location's name, and whether it is the initial or the error location, as labels of an evidence graph.
-    pub fn location_labels(&self, location: LocationId) -> Labels {
+    pub(crate) fn location_labels(&self, location: LocationId) -> Labels {
         let labels = Labels::default().with("location", self.name(location));
         match location {
             LocationId::INITIAL => labels.with("initial", true),

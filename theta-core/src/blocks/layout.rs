@@ -17,6 +17,7 @@ const MAX_SHARING: usize = 4;
 
 /// How much one step of an engine does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Encoding {
     /// One edge (`sbe`).
     Single,
@@ -28,7 +29,7 @@ pub enum Encoding {
 
 impl Encoding {
     /// The one that `--encoding` names.
-    pub fn from_config(config: &Config) -> Result<Self> {
+    pub(crate) fn from_config(config: &Config) -> Result<Self> {
         Ok(match config.choice(&ENCODING)? {
             "sbe" => Encoding::Single,
             "lbe" => Encoding::Chains,
@@ -130,7 +131,7 @@ impl Layout {
 
 impl BlockGraph<'_> {
     /// The path of the automaton that a path of blocks stands for.
-    pub fn expand(&self, path: &BlockPath) -> Result<Path> {
+    pub(crate) fn expand(&self, path: &BlockPath) -> Result<Path> {
         let (automaton, layout) = (self.automaton, &self.layout);
         let start = |&var: &Var| (var, path.initial.get(&var).cloned().unwrap_or_else(|| var.default_value()));
         let initial: Valuation = automaton.vars().iter().map(start).collect();

@@ -12,7 +12,9 @@ use std::ops::Index;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-pub use layout::{ENCODING, Encoding};
+#[doc(hidden)]
+pub use layout::ENCODING;
+pub use layout::Encoding;
 pub use system::TransitionSystem;
 
 use crate::automaton::{Automaton, Flow, LocationId, id};

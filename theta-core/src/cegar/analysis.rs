@@ -2,9 +2,9 @@
 
 use super::observer::{Observer, RECORD, Recording};
 use super::pruning::Pruning;
-use super::{ART, Domain, GraphInterpreter, Precisions, Refiner};
+use super::{ART, Domain, GraphInterpreter, Located, Precisions, Refiner};
 use crate::art::{Abstractor, Art, ArtOf, Outcome, SearchOrder, cegar};
-use crate::blocks::BlockGraph;
+use crate::blocks::{BlockGraph, BlockId};
 use crate::evidence::Graph;
 use crate::first_order::Conclusion;
 use crate::{Result, Run};
@@ -83,18 +83,13 @@ impl<'g, D: Domain> Analysis<'g, D> {
     }
 
     /// The tree as it stands.
-    pub fn art(&self) -> &ArtOf<GraphInterpreter<'g, D>> {
+    pub fn art(&self) -> &Art<Located<D::State>, BlockId> {
         &self.art
     }
 
     /// The tree as a labelled graph.
     pub fn to_graph(&mut self) -> Graph {
         self.abstractor.interpreter().to_graph(&self.art)
-    }
-
-    /// The precision as it stands.
-    pub fn precisions(&self) -> &Precisions {
-        &self.precisions
     }
 }
 

@@ -17,6 +17,7 @@ use crate::expr::{Expr, ExprMap, Op};
 
 /// An abstract state at a location.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Located<S> {
     /// The location.
     pub location: LocationId,
@@ -25,7 +26,7 @@ pub struct Located<S> {
 }
 
 /// Lets the abstractor run a [`Domain`] on a [`BlockGraph`].
-pub struct GraphInterpreter<'g, D: Domain> {
+pub(crate) struct GraphInterpreter<'g, D: Domain> {
     graph: &'g BlockGraph<'g>,
     domain: D,
     index: FactIndex,

@@ -13,23 +13,29 @@ mod refiners;
 pub use analysis::Analysis;
 pub(crate) use analysis::check_with;
 pub use domains::Intervals;
-pub use interpreter::{GraphInterpreter, Located};
-pub use observer::{Iteration, Observer, RECORD, Recording};
+use interpreter::GraphInterpreter;
+pub use interpreter::Located;
+pub use observer::{Iteration, Observer};
+#[doc(hidden)]
+pub use observer::{RECORD, Recording};
 pub use path::{AbstractPath, Finding, Lemma, Refiner};
-pub use precision::{Precision, Precisions};
+pub use precision::Precision;
+use precision::Precisions;
 
 use crate::blocks::Block;
 use crate::expr::Expr;
 use crate::{Part, Registry, Result, Setting};
 
 /// `--domain`, whose values are the registered domains.
-pub const DOMAIN: Setting = Setting::text("domain", "NAME", "The abstract domain").or("pred-cart");
+pub(crate) const DOMAIN: Setting = Setting::text("domain", "NAME", "The abstract domain").or("pred-cart");
 /// `--refinement`, whose values are the registered refiners.
+#[doc(hidden)]
 pub const REFINEMENT: Setting = Setting::text("refinement", "NAME", "How spurious paths are refuted").or("seq-itp");
 /// `--search`, whose values are the registered search orders.
+#[doc(hidden)]
 pub const SEARCH: Setting = Setting::text("search", "NAME", "The order in which the tree is explored").or("bfs");
 /// `--art`.
-pub const ART: Setting = Setting::output("art", "Write the final abstract reachability tree as DOT");
+pub(crate) const ART: Setting = Setting::output("art", "Write the final abstract reachability tree as DOT");
 
 /// An abstract domain for first-order formalisms. It gets its precision for the block's target, already cut down to
 /// the variables that are live there.

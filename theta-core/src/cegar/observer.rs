@@ -1,9 +1,14 @@
 //! Watching the loop work, one iteration at a time.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Deserializer;
 
-use crate::Setting;
-use crate::evidence::Graph;
+use crate::evidence::{Graph, json_error};
+use crate::syntax::Source;
+use crate::{Result, Setting};
+
+const FORMAT: &str = "theta-recording";
+const VERSION: u32 = 1;
 
 /// `--record`.
 pub const RECORD: Setting =
@@ -44,7 +49,7 @@ pub trait Observer {
 }
 
 /// An observer that keeps every iteration. It is what `--record` writes.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Deserialize)]
 pub struct Recording {
     /// The iterations so far.
     pub iterations: Vec<Iteration>,
@@ -56,11 +61,36 @@ impl Observer for Recording {
     }
 }
 
+#[derive(Deserialize)]
+struct Header {
+    format: String,
+    version: u32,
+}
+
 impl Recording {
+    /// Whether a file starts as a recording does.
+    pub fn is_in(source: &Source) -> bool {
+        matches!(Deserializer::from_str(source.text()).into_iter().next(), Some(Ok(Header { format, .. })) if format == FORMAT)
+    }
+
+    /// Reads a file, which has one recording for each property.
+    pub fn parse(source: &Source) -> Result<Vec<Self>> {
+        let malformed = |cause: serde_json::Error| json_error(source, "a recorded run", &cause);
+        let mut headers = Deserializer::from_str(source.text()).into_iter();
+        while let (start, Some(header)) = (headers.byte_offset(), headers.next()) {
+            let Header { format, version } = header.map_err(malformed)?;
+            if format != FORMAT || version != VERSION {
+                let message = format!("this is {format} {version}, and only {FORMAT} {VERSION} can be read");
+                return Err(source.error(start..start, message));
+            }
+        }
+        Deserializer::from_str(source.text()).into_iter().map(|recording| recording.map_err(malformed)).collect()
+    }
+
     /// The recording as one line of versioned JSON.
     pub fn to_json(&self) -> String {
         let iterations = serde_json::to_string(&self.iterations).unwrap_or_default();
-        format!("{{\"format\":\"theta-recording\",\"version\":1,\"iterations\":{iterations}}}\n")
+        format!("{{\"format\":\"{FORMAT}\",\"version\":{VERSION},\"iterations\":{iterations}}}\n")
     }
 
     /// One graph for each iteration, with its paths, lemmas and pruned nodes marked, and the precision in a box.

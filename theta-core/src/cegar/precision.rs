@@ -55,7 +55,7 @@ impl Precision {
 
 /// The precision of every location.
 #[derive(Clone, Debug)]
-pub struct Precisions {
+pub(crate) struct Precisions {
     /// A single one if it is global.
     each: Vec<Precision>,
     size: usize,

@@ -16,6 +16,7 @@ use std::time::Duration;
 
 pub use brute_force::reaches_error;
 pub use domain::check_domain;
+#[doc(hidden)]
 pub use generate::Generator;
 pub use refiner::check_refiner;
 pub use solver::check_solver;
@@ -31,6 +32,7 @@ const MODELS: u64 = 60;
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A law that a part broke.
+#[non_exhaustive]
 pub struct Failure {
     /// What should have held, and what happened instead.
     pub law: String,

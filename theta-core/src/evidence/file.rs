@@ -6,11 +6,12 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::Answer;
-use crate::syntax::{Diagnostic, Position, Source};
+use crate::syntax::Source;
 use crate::{Error, Property, Result};
 
 const FORMAT: &str = "theta-evidence";
 const VERSION: u32 = 1;
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// What `--evidence` writes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,6 +19,9 @@ const VERSION: u32 = 1;
 pub struct Evidence {
     format: String,
     version: u32,
+    /// The release of Theta that wrote it.
+    #[serde(default)]
+    release: String,
     /// The name of the model's front end.
     pub model_format: String,
     /// The SHA-256 hash of the sources' text.
@@ -49,11 +53,26 @@ fn fingerprint(sources: &[Source]) -> String {
     hash.finalize().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// The error that a file is not `what` it should be.
+pub(crate) fn json_error(source: &Source, what: &str, cause: &serde_json::Error) -> Error {
+    let text = cause.to_string();
+    let message = format!("this is not {what}: {}", text.split(" at line ").next().unwrap_or(&text));
+    source.error_at(cause.line() as u32, cause.column().max(1) as u32, message)
+}
+
 impl Evidence {
     /// Evidence about a model, with no property yet.
     pub fn new(model_format: &str, sources: Vec<Source>) -> Self {
         let (format, model_format, fingerprint) = (FORMAT.into(), model_format.into(), fingerprint(&sources));
-        Evidence { format, version: VERSION, model_format, fingerprint, properties: Vec::new(), sources }
+        Evidence {
+            format,
+            version: VERSION,
+            release: RELEASE.into(),
+            model_format,
+            fingerprint,
+            properties: Vec::new(),
+            sources,
+        }
     }
 
     /// Adds what is known of a property.
@@ -64,6 +83,11 @@ impl Evidence {
     /// Whether it was written for a model with this text.
     pub fn is_about(&self, sources: &[Source]) -> bool {
         self.fingerprint == fingerprint(sources)
+    }
+
+    /// The release that wrote it, unless that is this one. A proof numbers the model's parts as its front end did.
+    pub fn other_release(&self) -> Option<&str> {
+        Some(self.release.as_str()).filter(|release| ![RELEASE, ""].contains(release))
     }
 
     /// Reads a file.
@@ -78,14 +102,7 @@ impl Evidence {
             format: String,
             version: u32,
         }
-        let malformed = |cause: serde_json::Error| -> Error {
-            let (line, column) = (cause.line() as u32, cause.column().max(1) as u32);
-            let text = cause.to_string();
-            let message = format!("this is not an evidence file: {}", text.split(" at line ").next().unwrap_or(&text));
-            Diagnostic::new(message)
-                .at(Position { file: source.name().into(), line, column }, source.line(line), 1)
-                .into()
-        };
+        let malformed = |cause: serde_json::Error| json_error(source, "an evidence file", &cause);
         let evidence: serde_json::Result<Evidence> = serde_json::from_str(source.text());
         let Header { format, version } = match &evidence {
             Ok(evidence) => Header { format: evidence.format.clone(), version: evidence.version },

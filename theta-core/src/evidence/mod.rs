@@ -8,8 +8,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+pub(crate) use file::json_error;
+#[doc(hidden)]
 pub use file::{Evidence, PropertyEvidence};
 pub use graph::{Attribute, Graph, GraphEdge, Labels};
+#[doc(hidden)]
 pub use waveform::Waveform;
 
 use crate::{Error, Result};
@@ -17,6 +20,7 @@ use crate::{Error, Result};
 /// What was found out. A question that stays open is an [`Error::Unknown`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
     /// The property holds.
     Holds,

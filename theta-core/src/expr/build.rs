@@ -160,6 +160,7 @@ impl Expr {
 
     /// A bit-vector rotated by as many places as another of its width says.
     #[track_caller]
+    #[doc(hidden)]
     pub fn rotate(self, amount: Expr, left: bool) -> Expr {
         let width = Expr::bv(self.sort().width(), self.sort().width());
         let amount = amount.binary(Op::BvUrem, width);

@@ -22,7 +22,9 @@ mod traverse;
 mod value;
 
 pub use arena::{Expr, Kind, Var};
+#[doc(no_inline)]
 pub use dashu_int::{IBig as Integer, UBig as Natural};
+#[doc(no_inline)]
 pub use dashu_ratio::RBig as Rational;
 pub use eval::{Evaluator, Valuation};
 pub(crate) use linear::Linear;

@@ -29,6 +29,7 @@ impl FloatFormat {
 /// The type of a term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(into = "StoredSort", from = "StoredSort")]
+#[non_exhaustive]
 pub enum Sort {
     /// Truth values.
     Bool,
@@ -60,7 +61,7 @@ impl Sort {
     }
 
     /// Whether this is `Int` or `Rat`.
-    pub fn is_numeric(self) -> bool {
+    pub(crate) fn is_numeric(self) -> bool {
         matches!(self, Sort::Int | Sort::Rat)
     }
 
@@ -70,6 +71,7 @@ impl Sort {
     }
 
     /// Says why terms cannot have this sort, if they cannot.
+    #[doc(hidden)]
     pub fn check(self) -> Result<Self, String> {
         match self {
             Sort::BitVec(width) if !(1..=Self::MAX_WIDTH).contains(&width) => {

@@ -20,6 +20,7 @@ impl Expr {
 
     /// Like [`subterms`](Self::subterms), but takes and descends into a term only when `enter` says yes.
     /// `enter` must not say yes to a term twice.
+    #[doc(hidden)]
     pub fn subterms_where(roots: impl IntoIterator<Item = Expr>, mut enter: impl FnMut(Expr) -> bool) -> Vec<Expr> {
         let (mut order, mut stack) = (Vec::new(), Vec::new());
         for root in roots {
@@ -154,6 +155,7 @@ impl Expr {
     }
 
     /// Whether the root combines formulas into a formula.
+    #[doc(hidden)]
     pub fn is_connective(self) -> bool {
         matches!(self.op(), Some(Op::Not | Op::And | Op::Or | Op::Ite | Op::Eq))
             && self.operands().iter().all(|operand| operand.sort() == Sort::Bool)

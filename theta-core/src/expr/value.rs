@@ -12,6 +12,7 @@ use super::{FloatFormat, Integer, Natural, Rational, Sort};
 
 /// A concrete value.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Value {
     /// A truth value.
     Bool(bool),

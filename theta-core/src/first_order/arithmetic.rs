@@ -10,7 +10,7 @@ use crate::expr::{Expr, ExprMap, Integer, Kind, Linear, Op, Rational, Sort, Valu
 use crate::{Error, Result, Run, Setting};
 
 /// `--arithmetic`.
-pub const ARITHMETIC: Setting = Setting::choice(
+pub(crate) const ARITHMETIC: Setting = Setting::choice(
     "arithmetic",
     &["auto", "integer", "bitvector"],
     "Machine integers as integers or bit-vectors; auto takes integers where they stay linear",

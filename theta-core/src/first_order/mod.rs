@@ -7,12 +7,15 @@ mod present;
 mod proof;
 mod statements;
 
-pub use arithmetic::ARITHMETIC;
+pub(crate) use arithmetic::ARITHMETIC;
 pub use export::{Names, to_cfa};
 pub use model::{FirstOrder, FirstOrderModel};
 pub(crate) use present::shown;
+#[doc(hidden)]
 pub use present::{describe, elided};
-pub use proof::{Proof, validate_certificate};
+#[doc(hidden)]
+pub use proof::Proof;
+pub use proof::validate_certificate;
 
 use crate::automaton::{Automaton, Certificate, Induction, LocationId, Path, Reducer, Trace};
 use crate::blocks::{BlockGraph, BlockPath, Encoding};
@@ -20,6 +23,7 @@ use crate::expr::Expr;
 use crate::{Error, Result, Run, Setting};
 
 /// `--engine`, whose values are `auto` and the registered engines.
+#[doc(hidden)]
 pub const ENGINE: Setting = Setting::text("engine", "NAME", "The algorithm; auto runs a portfolio").or("auto");
 
 /// What an engine found out about a [`BlockGraph`].

@@ -43,6 +43,7 @@ pub trait FirstOrderModel: Send + Sync {
     fn automaton(&self, property: usize) -> &Automaton;
 
     /// Fails if a property cannot be put as an automaton, whose [`automaton`](Self::automaton) then means nothing.
+    #[doc(hidden)]
     fn check_supported(&self, _property: usize) -> Result<()> {
         Ok(())
     }
@@ -53,6 +54,7 @@ pub trait FirstOrderModel: Send + Sync {
     }
 
     /// Decides a property.
+    #[doc(hidden)]
     fn decide(&self, property: usize, run: &Run) -> Result<Decision> {
         decide(self.automaton(property), &self.reducers(), run)
     }

@@ -15,20 +15,28 @@ pub struct Setting {
     /// The name, without dashes.
     pub name: &'static str,
     /// One line for `--help`.
+    #[doc(hidden)]
     pub help: &'static str,
     /// What stands for the value in `--help`. Empty for a flag, whose value is `true` when given.
+    #[doc(hidden)]
     pub placeholder: &'static str,
     /// The only values allowed, if there is such a list.
+    #[doc(hidden)]
     pub values: &'static [&'static str],
     /// The value when none is given.
+    #[doc(hidden)]
     pub default: Option<&'static str>,
     /// A one-letter name.
+    #[doc(hidden)]
     pub short: Option<char>,
     /// Whether it can be given several times; see [`Config::list`].
+    #[doc(hidden)]
     pub repeatable: bool,
     /// Whether it says what the model is, so that `validate` and `convert` take it too.
+    #[doc(hidden)]
     pub describes_model: bool,
     /// Whether its value is a file that receives what the run [attaches](crate::Run::attach) under its name.
+    #[doc(hidden)]
     pub output: bool,
 }
 

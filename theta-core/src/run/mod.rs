@@ -57,6 +57,7 @@ impl Run {
     }
 
     /// The files made so far, by the names of their options.
+    #[doc(hidden)]
     pub fn take_attachments(&self) -> Vec<(String, String)> {
         std::mem::take(&mut self.attachments.lock().unwrap_or_else(PoisonError::into_inner))
     }

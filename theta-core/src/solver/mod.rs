@@ -6,12 +6,19 @@ mod process;
 mod reads;
 mod sat;
 mod sexpr;
-pub mod smtlib;
+mod smtlib;
 mod z3;
 
-pub use interpolation::{definition, eliminate, generalise, project_model};
-pub use metered::{DUMP_SMT, SOLVER, for_terms, for_unrolling};
-pub use process::{Process, SOLVER_COMMAND};
+pub use interpolation::eliminate;
+#[doc(hidden)]
+pub use interpolation::{definition, generalise, project_model};
+pub use metered::for_terms;
+#[doc(hidden)]
+pub use metered::for_unrolling;
+pub(crate) use metered::{DUMP_SMT, SOLVER};
+#[doc(hidden)]
+pub use process::Process;
+pub(crate) use process::SOLVER_COMMAND;
 pub use sat::Sat;
 pub use z3::Z3;
 
@@ -97,6 +104,7 @@ pub fn minimal_core(solver: &mut dyn Solver) -> Result<Vec<Expr>> {
 }
 
 /// The formula that a ranged variable's value `term` is in range.
+#[doc(hidden)]
 pub fn within_range(var: Var, term: Expr) -> Expr {
     var.range()
         .map_or(Expr::bool(true), |(low, high)| Expr::int(low.clone()).leq(term).and(term.leq(Expr::int(high.clone()))))

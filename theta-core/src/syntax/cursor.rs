@@ -1,4 +1,6 @@
-//! A cursor over the tokens of a `logos` lexer, for recursive-descent parsers.
+//! A cursor over the tokens of a lexer, for recursive-descent parsers.
+
+use std::ops::Range;
 
 use logos::Logos;
 
@@ -8,8 +10,23 @@ use crate::{Error, Result};
 /// The deepest nesting of brackets, operators or blocks that a parser accepts.
 pub const MAX_NESTING: u32 = 2000;
 
+/// The kinds of token of a language, and the way to find them.
+pub trait Lexicon: Copy + PartialEq {
+    /// The kind and the bytes of each token, without blanks and comments. Text that is no token has no kind.
+    fn tokens(text: &str) -> impl Iterator<Item = (Option<Self>, Range<usize>)>;
+}
+
+// Hidden, so that the version of `logos` is no part of the promised API.
+#[doc(hidden)]
+impl<K: for<'s> Logos<'s, Source = str, Extras: Default> + Copy + PartialEq> Lexicon for K {
+    fn tokens(text: &str) -> impl Iterator<Item = (Option<Self>, Range<usize>)> {
+        K::lexer(text).spanned().map(|(kind, range)| (kind.ok(), range))
+    }
+}
+
 /// A token. Keywords and punctuation are recognised by their text, so `K` needs only a few kinds.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Token<'s, K> {
     /// The lexer's kind, or `None` at the end of the input.
     pub kind: Option<K>,
@@ -29,7 +46,7 @@ pub struct Cursor<'s, K> {
     ignore_case: bool,
 }
 
-impl<'s, K: Logos<'s, Source = str, Extras: Default> + Copy + PartialEq> Cursor<'s, K> {
+impl<'s, K: Lexicon> Cursor<'s, K> {
     /// Splits a whole source into tokens.
     pub fn new(source: &'s Source) -> Result<Self> {
         Self::within(source, (0..source.text().len()).into())
@@ -39,9 +56,9 @@ impl<'s, K: Logos<'s, Source = str, Extras: Default> + Copy + PartialEq> Cursor<
     pub fn within(source: &'s Source, part: Span) -> Result<Self> {
         let offset = part.start as usize;
         let mut tokens = Vec::new();
-        for (kind, range) in K::lexer(&source.text()[part.range()]).spanned() {
+        for (kind, range) in K::tokens(&source.text()[part.range()]) {
             let range = range.start + offset..range.end + offset;
-            let Ok(kind) = kind else {
+            let Some(kind) = kind else {
                 let rest = source.text().get(range.start..).unwrap_or("");
                 let message = match rest.chars().next() {
                     _ if rest.starts_with("/*") || rest.starts_with("(*") => "this comment is never closed".into(),
@@ -130,6 +147,7 @@ impl<'s, K: Logos<'s, Source = str, Extras: Default> + Copy + PartialEq> Cursor<
     }
 
     /// Takes a bracketed group whole, for a second pass to read.
+    #[doc(hidden)]
     pub fn skip_group(&mut self, open: &str, close: &str) -> Result<()> {
         let (start, mut depth) = (self.expect(open)?, 1usize);
         while depth > 0 {

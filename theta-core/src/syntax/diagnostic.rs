@@ -29,11 +29,13 @@ struct Excerpt {
 
 impl Diagnostic {
     /// A message with no place.
+    #[doc(hidden)]
     pub fn new(message: impl Into<String>) -> Self {
         Diagnostic { message: message.into(), excerpt: None }
     }
 
     /// Places the message at `length` bytes of `line`, from the byte column of `position`.
+    #[doc(hidden)]
     pub fn at(mut self, mut position: Position, line: &str, length: usize) -> Self {
         let floor = |index: usize| (0..=index.min(line.len())).rfind(|&i| line.is_char_boundary(i)).unwrap_or(0);
         let start = floor((position.column as usize).saturating_sub(1));

@@ -5,7 +5,11 @@ mod diagnostic;
 mod source;
 mod text;
 
-pub use cursor::{Cursor, MAX_NESTING, Token};
+pub use cursor::{Cursor, Lexicon, MAX_NESTING, Token};
 pub use diagnostic::Diagnostic;
-pub use source::{MAX_FILE_BYTES, Position, Source, Span, read_bytes};
-pub use text::{dot_string, suggestion, table};
+#[doc(hidden)]
+pub use source::read_bytes;
+pub use source::{Position, Source, Span};
+pub use text::suggestion;
+#[doc(hidden)]
+pub use text::{dot_string, table};

@@ -12,7 +12,7 @@ use super::Diagnostic;
 use crate::{Error, Result};
 
 /// The largest file that is read.
-pub const MAX_FILE_BYTES: u64 = 1 << 30;
+const MAX_FILE_BYTES: u64 = 1 << 30;
 
 /// A range of bytes in a [`Source`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -61,7 +61,7 @@ pub struct Source {
     line_starts: Arc<OnceLock<Vec<u32>>>,
 }
 
-/// Reads a whole file of at most [`MAX_FILE_BYTES`].
+/// Reads a whole file of at most 1 GiB.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let failed = |cause: &dyn std::fmt::Display| Error::usage(format!("cannot read {}: {cause}", path.display()));
     let too_large = || failed(&"it is larger than the limit of 1 GiB");
@@ -150,6 +150,11 @@ impl Source {
         let position = self.position(span);
         let line = self.line(position.line);
         Diagnostic::new(message).at(position, line, span.range().len()).into()
+    }
+
+    /// An input error at a line and a byte column, both from 1, which is how other parsers name a place.
+    pub fn error_at(&self, line: u32, column: u32, message: impl Into<String>) -> Error {
+        Diagnostic::new(message).at(Position { file: self.name.clone(), line, column }, self.line(line), 1).into()
     }
 }
 

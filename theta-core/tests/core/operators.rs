@@ -29,7 +29,7 @@ fn value(random: &mut Rng, sort: Sort) -> Value {
             Value::BitVec(Bits::new(if random.bool() { random.i8(-1..2) } else { random.i8(..) }, width))
         }
         Sort::Float(format) => Value::Float(Float::from_bits(format, random.u16(..).into())),
-        Sort::Array(_) => unreachable!(),
+        _ => unreachable!(),
     }
 }
 

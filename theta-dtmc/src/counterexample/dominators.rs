@@ -1,5 +1,7 @@
 //! Dominator trees by the algorithm of Cooper, Harvey and Kennedy (2001).
 
+use theta_core::digraph::postorder;
+
 use super::problem::{INNER, MISS};
 use crate::chain::{Chain, State};
 
@@ -13,26 +15,12 @@ pub(super) struct Dominators {
     pub sizes: Vec<u32>,
 }
 
-fn postorder(chain: &Chain, root: State) -> Vec<State> {
-    let (mut order, mut seen) = (Vec::with_capacity(chain.len()), vec![false; chain.len()]);
-    let mut calls = vec![(root, chain.row(root).iter())];
-    seen[root as usize] = true;
-    while let Some((node, edges)) = calls.last_mut() {
-        match edges.find(|edge| edge.to >= INNER && !std::mem::replace(&mut seen[edge.to as usize], true)) {
-            Some(edge) => calls.push((edge.to, chain.row(edge.to).iter())),
-            None => {
-                order.push(*node);
-                calls.pop();
-            }
-        }
-    }
-    order
-}
-
 impl Dominators {
     /// If that takes too long, no node is said to dominate another.
     pub fn new(chain: &Chain, reversed: &Chain, root: State) -> Self {
-        let order = postorder(chain, root);
+        let mut seen = vec![false; chain.len()];
+        let successors = |node| chain.row(node).iter().map(|edge| edge.to).filter(|&next| next >= INNER);
+        let order = postorder(root, successors, |node| !std::mem::replace(&mut seen[node as usize], true));
         let mut tree = Dominators { parents: vec![MISS; chain.len()], sizes: vec![1; chain.len()] };
         let mut places = vec![0u32; chain.len()];
         order.iter().zip(0..).for_each(|(&node, place)| places[node as usize] = place);

@@ -9,12 +9,12 @@ use std::collections::BTreeMap;
 use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use theta_core::digraph::for_each_scc;
 use theta_core::{Budget, Error, Result};
 
 use super::problem::{GOAL, INNER, Problem};
 use crate::chain::{Chain, Edge, Rows, State, Weights};
 use crate::number::Number;
-use crate::scc::for_each_scc;
 use crate::solve::{Elimination, Equation};
 
 /// A component at this depth is not divided. A long queue nests as deeply as it is long.
@@ -71,7 +71,7 @@ impl<'a, N: Number> Hierarchy<'a, N> {
                 .filter_map(|edge| rest.get_index_of(&edge.to).map(|place| place as State))
         };
         let mut sccs = Vec::new();
-        for_each_scc(rest.len(), 0..rest.len() as State, successors, |places| {
+        for_each_scc::<_, Error>(rest.len(), 0..rest.len() as State, successors, |places| {
             sccs.extend((places.len() > 1).then(|| Vec::from_iter(places.iter().map(|&place| rest[place as usize]))));
             Ok(())
         })?;

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
+use theta_core::digraph::for_each_scc;
 use theta_core::expr::Rational;
 use theta_core::{Budget, Error, Result};
 
@@ -11,7 +12,6 @@ use crate::chain::{Chain, Edge, Rows, State, WeightId};
 use crate::number::{Number, Wide};
 use crate::pctl::Bound;
 use crate::prism::Comparison;
-use crate::scc::for_each_scc;
 use crate::solve::{Compare, Threshold, Value, reach};
 
 /// The node for all states that cannot reach the target.
@@ -62,7 +62,7 @@ impl Problem {
         let (mut nodes, mut names, mut blocks) = (vec![MISS; chain.len()], vec![MISS, GOAL], Vec::new());
         let row = |state| if outcome(state).is_some() { &[] } else { chain.row(state) };
         let successors = |state| row(state).iter().map(|edge| edge.to);
-        for_each_scc(chain.len(), [start], successors, |members| {
+        for_each_scc::<_, Error>(chain.len(), [start], successors, |members| {
             if outcome(members[0]) == Some(true) {
                 nodes[members[0] as usize] = GOAL;
             } else if members.iter().flat_map(|&state| row(state)).any(|edge| nodes[edge.to as usize] != MISS) {

@@ -11,12 +11,12 @@ use std::cmp::Ordering;
 pub(crate) use eliminate::{Elimination, Equation};
 use iterate::Iteration;
 pub(crate) use steps::{accumulate, step_back};
+use theta_core::digraph::for_each_scc;
 use theta_core::expr::Rational;
-use theta_core::{Budget, Result};
+use theta_core::{Budget, Error, Result};
 
 use crate::chain::{Chain, State};
 use crate::number::{Number, Wide};
-use crate::scc::for_each_scc;
 
 /// What the graph says of a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,7 +176,7 @@ fn solve<N: Number>(
     let mut places = vec![OUTSIDE; chain.len()];
     let successors = |state| if fixed(state).is_some() { &[] } else { chain.row(state) }.iter().map(|edge| edge.to);
     let mut visited = 0u32;
-    for_each_scc(chain.len(), roots.iter().copied(), successors, |members| {
+    for_each_scc::<_, Error>(chain.len(), roots.iter().copied(), successors, |members| {
         visited += 1;
         if visited.is_multiple_of(1024) {
             budget.check()?;

@@ -142,13 +142,13 @@ impl<'d> Blocks<'d> {
     fn verdict(&self, case: &Case) -> &'static str {
         let Some((evidence, property)) = self.document.evidence.as_ref().zip(case.property) else { return "film" };
         match (self.document.answer(case).map(|answer| answer.verdict), evidence.properties[property].safety) {
-            (None, _) => "unknown",
             (Some(Verdict::Holds), true) => "safe",
             (Some(Verdict::Holds), false) => "holds",
             (Some(Verdict::Fails), true) => "unsafe",
             (Some(Verdict::Fails), false) => "fails",
             (Some(Verdict::Explored), _) => "explored",
             (Some(Verdict::Computed), _) => "computed",
+            _ => "unknown",
         }
     }
 

@@ -2,9 +2,8 @@
 //!
 //! Unlike the paper's, it has a node for each place in the formula, so that vacuity is found place by place.
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
 use theta_core::Result;
+use theta_core::digraph::number_sccs;
 use theta_core::syntax::{Source, Span};
 
 use super::parser::{Actions, Formula, Regular};
@@ -62,16 +61,7 @@ impl Closure {
 
     /// How many strongly connected parts there are, and that of each node. Operands' parts come first.
     pub fn parts(&self) -> (usize, Vec<u32>) {
-        let mut graph = DiGraph::<(), ()>::new();
-        self.nodes.iter().for_each(|_| _ = graph.add_node(()));
-        for (node, from) in self.nodes.iter().zip(0..) {
-            graph.extend_with_edges(node.next.iter().map(|&to| (from, to)));
-        }
-        let (parts, mut part_of) = (kosaraju_scc(&graph), vec![0; self.nodes.len()]);
-        for (part, number) in parts.iter().zip(0..) {
-            part.iter().for_each(|node| part_of[node.index()] = number);
-        }
-        (parts.len(), part_of)
+        number_sccs(self.nodes.len(), |node| self.nodes[node as usize].next.iter().copied())
     }
 
     /// For a fixpoint, whether it is a greatest one.

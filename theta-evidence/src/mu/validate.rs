@@ -1,8 +1,7 @@
 //! Checks the two conditions of Definition 2, without playing the game.
 
-use petgraph::algo::kosaraju_scc;
-use petgraph::graph::DiGraph;
 use rustc_hash::FxHashSet;
+use theta_core::digraph::number_sccs;
 use theta_core::evidence::Validity;
 use theta_core::{Budget, Result, StateSpace};
 
@@ -106,18 +105,15 @@ fn check_cycles(proof: &Proof, formula: &Closure, budget: &Budget) -> Result<Val
     let mut edges = after_cycles(proof.nodes.len(), edges.map(|&(from, to, _)| (from, to)).collect());
     while edges.iter().any(|&(from, _)| is_least(subformula(from))) {
         budget.check()?;
-        let mut component = vec![0; proof.nodes.len()];
-        let components = kosaraju_scc(&DiGraph::<(), ()>::from_edges(&edges));
-        for (number, members) in components.iter().enumerate() {
-            members.iter().for_each(|member| component[member.index()] = number);
-        }
+        let successors = Lists::group(proof.nodes.len(), edges.iter().copied());
+        let (components, component) = number_sccs(proof.nodes.len(), |node| successors.of(node).iter().copied());
         edges.retain(|&(from, to)| component[from as usize] == component[to as usize]);
-        let mut outermost = vec![u32::MAX; components.len()];
+        let mut outermost = vec![u32::MAX; components];
         for &(from, _) in edges.iter().filter(|&&(from, _)| formula.is_greatest(subformula(from)).is_some()) {
-            let lowest = &mut outermost[component[from as usize]];
+            let lowest = &mut outermost[component[from as usize] as usize];
             *lowest = subformula(from).min(*lowest);
         }
-        let governs = |node: u32| outermost[component[node as usize]] == subformula(node);
+        let governs = |node: u32| outermost[component[node as usize] as usize] == subformula(node);
         if let Some((node, _)) = edges.iter().find(|&&(from, _)| governs(from) && is_least(subformula(from))) {
             return Ok(Validity::Rejected(format!("node {node} is on a cycle that a least fixpoint governs")));
         }

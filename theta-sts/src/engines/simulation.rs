@@ -62,6 +62,7 @@ impl<'g> Walker<'g> {
                     .fold(constant, |array, _| array.with(self.value(index), self.value(element)))
                     .into()
             }
+            _ => Value::zero(sort),
         }
     }
 

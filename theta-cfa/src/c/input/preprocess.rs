@@ -6,7 +6,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use theta_core::syntax::{Diagnostic, Position, Source, Span};
+use theta_core::syntax::{Position, Source, Span};
 use theta_core::{Budget, Error, Result};
 
 use crate::c::types::DataModel;
@@ -162,8 +162,7 @@ fn first_error(messages: &str, main: &Source, folder: &Path) -> Error {
         let source = open(file, main, folder);
         let lacks_headers = ["bits/", "gnu/stubs", "asm/"].iter().any(|start| cause.starts_with(start));
         let hint = if lacks_headers { " (ILP32 needs the 32-bit system headers, such as gcc-multilib)" } else { "" };
-        let position = Position { file: source.name().into(), line, column };
-        Some(Diagnostic::new(format!("{cause}{hint}")).at(position, source.line(line), 1).into())
+        Some(source.error_at(line, column, format!("{cause}{hint}")))
     });
     let first = messages.lines().next().unwrap_or("no message");
     placed.unwrap_or_else(|| Error::usage(format!("{}: the C preprocessor failed: {first}", main.name())))

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use theta_core::syntax::{Diagnostic, Position, Source};
+use theta_core::syntax::Source;
 use theta_core::{Error, Result};
 use yaml_rust2::parser::Parser;
 use yaml_rust2::{Event, Yaml, YamlLoader};
@@ -90,9 +90,7 @@ impl Task {
             return Err(at("", "a task definition is limited to 64 KiB"));
         }
         let malformed = |mark: &yaml_rust2::scanner::Marker, cause: &str| -> Error {
-            let line = mark.line() as u32;
-            let position = Position { file: source.name().into(), line, column: mark.col() as u32 + 1 };
-            Diagnostic::new(format!("bad task definition: {cause}")).at(position, source.line(line), 1).into()
+            source.error_at(mark.line() as u32, mark.col() as u32 + 1, format!("bad task definition: {cause}"))
         };
         // Aliases and deep nesting would let a small file fill the memory or the stack.
         let (mut parser, mut depth) = (Parser::new_from_str(source.text()), 0);

@@ -1,5 +1,9 @@
 //! Which functions are recursive, and how often each can run.
 
+use std::convert::Infallible;
+
+use theta_core::digraph::for_each_scc;
+
 use super::points_to::Site;
 use crate::c::tree::{FunctionId, Program};
 
@@ -12,35 +16,22 @@ pub(crate) struct Calls {
 }
 
 impl Calls {
-    /// Finds the components by Kosaraju's algorithm, which yields callers before their callees.
     pub(super) fn new(program: &Program, edges: &[(Site, FunctionId)]) -> Self {
         let count = program.functions.len();
         let (mut callees, mut callers) = (vec![Vec::new(); count], vec![Vec::new(); count]);
         for &(site, callee) in edges {
-            callees[site.function.0].push(callee.0);
+            callees[site.function.0].push(callee.0 as u32);
             callers[callee.0].push(site);
         }
-        let (mut seen, mut finished, mut path) = (vec![false; count], Vec::new(), vec![program.start.0]);
-        while let Some(&function) = path.last() {
-            seen[function] = true;
-            match callees[function].pop() {
-                Some(callee) => path.extend((!seen[callee]).then_some(callee)),
-                None => finished.extend(path.pop()),
-            }
-        }
+        let (mut components, successors) = (Vec::new(), |caller: u32| callees[caller as usize].iter().rev().copied());
+        let Ok(()) = for_each_scc::<_, Infallible>(count, [program.start.0 as u32], successors, |members| {
+            components.push(Vec::from_iter(members.iter().map(|&member| member as usize)));
+            Ok(())
+        });
         let mut calls = Calls { cycles: vec![None; count], runs: vec![0; count] };
-        for &root in finished.iter().rev() {
-            let mut members = vec![root];
-            if !std::mem::take(&mut seen[root]) {
-                continue;
-            }
-            let mut next = 0;
-            while let Some(&member) = members.get(next) {
-                members.extend(
-                    callers[member].iter().map(|site| site.function.0).filter(|&f| std::mem::take(&mut seen[f])),
-                );
-                next += 1;
-            }
+        // Callers come before their callees.
+        for members in components.into_iter().rev() {
+            let root = members[0];
             let is_recursive = members.len() > 1 || callers[root].iter().any(|site| site.function.0 == root);
             let runs = callers[root].iter().map(|site| calls.runs(*site)).fold(0, u32::saturating_add).max(1);
             for member in members {

@@ -9,6 +9,7 @@ use crate::syntax::Cursor;
 #[logos(skip r"[ \t\n\f\u{a0}]+")]
 #[logos(skip(r"//[^\n]*", allow_greedy = true))]
 #[logos(skip r"/\*([^*]|\*+[^*/])*\*+/")]
+#[non_exhaustive]
 pub enum TokenKind {
     /// A name or a keyword.
     #[regex(r"[A-Za-z_][A-Za-z0-9_]*")]

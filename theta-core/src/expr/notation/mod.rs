@@ -6,7 +6,10 @@ mod parser;
 mod printer;
 
 pub use lexer::{TokenKind, Tokens};
-pub use parser::{Parser, Scope, is_reserved};
+#[doc(hidden)]
+pub use parser::is_reserved;
+pub use parser::{Parser, Scope};
+#[doc(hidden)]
 pub use printer::Printer;
 
 use super::{Op, Rounding};

@@ -55,6 +55,7 @@ impl<'p, 's> Parser<'p, 's> {
     }
 
     /// Lets variables be primed, once.
+    #[doc(hidden)]
     pub fn with_primes(self) -> Self {
         Parser { primes: true, ..self }
     }

@@ -51,6 +51,7 @@ impl Z3 {
     }
 
     /// The version of the library that is linked.
+    #[doc(hidden)]
     pub fn version() -> String {
         // SAFETY: the call needs no context, and the text is copied at once.
         unsafe { text(Z3_get_full_version()) }
