@@ -5,6 +5,7 @@ mod commands;
 mod differential;
 mod explore;
 mod extension;
+mod golden;
 mod inputs;
 mod limits;
 mod tampering;
