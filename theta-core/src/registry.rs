@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::art::{BreadthFirst, DepthFirst, ErrorGuided, RandomOrder, SearchOrder};
+use crate::art::{self, SearchOrder};
 use crate::automaton::Automaton;
 use crate::blocks::{BlockGraph, ENCODING};
 use crate::cegar::{self, DOMAIN, Domain, REFINEMENT, Refiner, SEARCH};
 use crate::first_order::{ARITHMETIC, Conclusion, ENGINE};
-use crate::solver::{DUMP_SMT, Process, SOLVER, SOLVER_COMMAND, Sat, Solver, Z3};
+use crate::solver::{self, DUMP_SMT, SOLVER, Solver};
 use crate::{Config, Error, FrontEnd, Result, Run, Setting};
 
 /// What users are told about an engine, domain, refiner, search order, solver or output format.
@@ -112,29 +112,8 @@ impl Default for Registry {
     fn default() -> Self {
         let (front_ends, engines, domains, refiners, search_orders, solvers, writers) = Default::default();
         let mut registry = Registry { front_ends, engines, domains, refiners, search_orders, solvers, writers };
-        registry.add_solver(Part::new("z3", "Z3, for every theory"), |run| Ok(Z3::new(&run.budget, run.seed()?)));
-        registry
-            .add_solver(Part::new("sat", "CaDiCaL, for Booleans, bit-vectors, floats and bounded integers"), |run| {
-                Ok(Sat::new(&run.budget))
-            });
-        registry.add_solver(Part::new("cvc5", "The cvc5 program on the PATH"), |run| {
-            let seed = format!("--seed={}", run.seed()?);
-            Process::new(&["cvc5", "--lang=smt2", "--incremental", "--fp-exp", "--arrays-exp", &seed], &run.budget)
-        });
-        registry.add_solver(
-            Part::new("smtlib", "Any program that reads SMT-LIB").with_settings([SOLVER_COMMAND]),
-            |run| {
-                Process::new(
-                    &run.config.text(&SOLVER_COMMAND).unwrap_or("").split_whitespace().collect::<Vec<_>>(),
-                    &run.budget,
-                )
-            },
-        );
-        registry.add_search_order(Part::new("bfs", "Breadth first"), |_| Ok(BreadthFirst::default()));
-        registry.add_search_order(Part::new("dfs", "Depth first"), |_| Ok(DepthFirst::default()));
-        registry
-            .add_search_order(Part::new("err", "Guided by the distance to the error"), |_| Ok(ErrorGuided::default()));
-        registry.add_search_order(Part::new("random", "At random, by --seed"), |run| Ok(RandomOrder::new(run.seed()?)));
+        solver::register(&mut registry);
+        art::register(&mut registry);
         cegar::register(&mut registry);
         registry
     }

@@ -27,13 +27,8 @@ impl<'s> File<'s> {
         self.0.text().lines().map(str::trim).filter(move |line| !line.is_empty() && !is_comment(line))
     }
 
-    fn span(self, part: &str) -> Span {
-        let start = part.as_ptr().addr() - self.0.text().as_ptr().addr();
-        (start..start + part.len()).into()
-    }
-
     fn error(self, part: &str, message: impl Into<String>) -> Error {
-        self.0.error(self.span(part), message)
+        self.0.error(self.0.span_of(part), message)
     }
 
     fn count(self, word: &str) -> Result<u32> {
@@ -100,7 +95,7 @@ pub(crate) fn read(transitions: &Source, labels: Option<&Source>, budget: &Budge
         let weight =
             known.entry(probability).or_insert_with(|| parse_rational(probability).map(|value| weights.intern(value)));
         let weight = weight.ok_or_else(|| file.error(probability, "expected a probability"))?;
-        listed.push((from, Edge { to, weight }, file.span(line)));
+        listed.push((from, Edge { to, weight }, file.0.span_of(line)));
     }
     if file.count(header.transitions)? as usize != listed.len() {
         return Err(file.error(header.transitions, format!("the file has {} transitions, not this many", listed.len())));

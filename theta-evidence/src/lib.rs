@@ -1,6 +1,8 @@
 //! Evidence that can be explored, after Dong, Ramakrishnan and Smolka, *Model Checking and Evidence Exploration*
 //! (ECBS 2003): a checker for the modal mu-calculus, an algebra of graphs with a query language, and the explorer.
 //!
+//! `mu` writes evidence. A `document` reads any evidence as graphs of the `algebra`, for a `query` or the `explorer`.
+//!
 //! The promised API is [`register`]. Items marked `#[doc(hidden)]` are public only for Theta's own crates and tests, and
 //! may change in any release. See `docs/compatibility.md`.
 

@@ -10,8 +10,8 @@ mod lower;
 mod model;
 mod network;
 mod options;
-mod regions;
 mod semantics;
+mod state_space;
 mod syntax;
 
 use theta_core::Registry;

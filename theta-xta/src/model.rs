@@ -129,7 +129,7 @@ impl Model for TimedModel {
 
     fn state_space(&self, propositions: &[(Source, Span)], run: &Run) -> Result<StateSpace<'_>> {
         let (network, conditions) = self.notation.observe(&self.file, propositions, run)?;
-        crate::regions::state_space(network, &conditions, &run.budget)
+        crate::state_space::state_space(network, &conditions, &run.budget)
     }
 
     fn convert(&self, format: &str, _: &Run) -> Result<String> {

@@ -3,8 +3,7 @@
 use theta_core::automaton::Trace;
 use theta_core::evidence::Waveform;
 use theta_core::expr::{Integer, Value};
-use theta_core::first_order::elided;
-use theta_core::syntax::table;
+use theta_core::syntax::{elided, table};
 
 use super::interpret::{self, Violation};
 use super::terms;

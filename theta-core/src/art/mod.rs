@@ -8,7 +8,7 @@ mod search;
 mod tree;
 
 pub use abstractor::Abstractor;
-pub(crate) use search::ErrorGuided;
+pub(crate) use search::register;
 pub use search::{BreadthFirst, DepthFirst, SearchOrder, Waiting};
 #[doc(hidden)]
 pub use search::{LargestFirst, RandomOrder};

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::NodeId;
+use crate::{Part, Registry};
 
 /// A node that waits, with what an order may want to know about it.
 #[derive(Clone, Copy, Debug)]
@@ -105,7 +106,7 @@ impl SearchOrder for DepthFirst {
 
 /// The node with the shortest way to a target through it first, as in A*. Counting the depth keeps the order fair.
 #[derive(Default)]
-pub(crate) struct ErrorGuided(BinaryHeap<Reverse<(u32, u32, NodeId)>>);
+struct ErrorGuided(BinaryHeap<Reverse<(u32, u32, NodeId)>>);
 
 impl SearchOrder for ErrorGuided {
     fn push(&mut self, Waiting { node, depth, distance, .. }: Waiting) {
@@ -138,4 +139,11 @@ impl SearchOrder for RandomOrder {
     fn pop(&mut self) -> Option<NodeId> {
         (!self.nodes.is_empty()).then(|| self.nodes.swap_remove(self.random.usize(..self.nodes.len())))
     }
+}
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.add_search_order(Part::new("bfs", "Breadth first"), |_| Ok(BreadthFirst::default()));
+    registry.add_search_order(Part::new("dfs", "Depth first"), |_| Ok(DepthFirst::default()));
+    registry.add_search_order(Part::new("err", "Guided by the distance to the error"), |_| Ok(ErrorGuided::default()));
+    registry.add_search_order(Part::new("random", "At random, by --seed"), |run| Ok(RandomOrder::new(run.seed()?)));
 }

@@ -162,7 +162,7 @@ impl Aig {
 /// Writes the clauses that define nodes of an [`Aig`], each node once and only when it is asked for.
 /// Variables are numbered from 1 as in DIMACS.
 #[derive(Default)]
-pub struct Tseitin {
+pub(crate) struct Tseitin {
     variables: Vec<i32>,
     count: i32,
 }

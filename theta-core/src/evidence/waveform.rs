@@ -4,8 +4,7 @@ use std::fmt::Write;
 
 use super::{Graph, Labels};
 use crate::expr::{Bits, Value};
-use crate::first_order::elided;
-use crate::syntax::table;
+use crate::syntax::{elided, table};
 
 struct Signal {
     name: String,

@@ -10,9 +10,9 @@ mod statements;
 pub(crate) use arithmetic::ARITHMETIC;
 pub use export::{Names, to_cfa};
 pub use model::{FirstOrder, FirstOrderModel};
-pub(crate) use present::shown;
 #[doc(hidden)]
-pub use present::{describe, elided};
+pub use present::describe;
+pub(crate) use present::shown;
 #[doc(hidden)]
 pub use proof::Proof;
 pub use proof::validate_certificate;

@@ -5,19 +5,7 @@ use crate::Run;
 use crate::automaton::{Automaton, Certificate, Induction, Liveness, LocationId, Trace};
 use crate::evidence::{Answer, Graph, Labels};
 use crate::expr::{Valuation, Value};
-use crate::syntax::table;
-
-/// How many rows are printed from each end of a long table.
-const ENDS: usize = 100;
-
-/// The rows with the middle left out if there are very many. The evidence file has them all.
-pub fn elided(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
-    if rows.len() > 2 * ENDS + 1 {
-        let gap = vec!["...".into(), format!("({} more)", rows.len() - 2 * ENDS)];
-        rows.splice(ENDS..rows.len() - ENDS, [gap]);
-    }
-    rows
-}
+use crate::syntax::{elided, table};
 
 /// Gives an answer the explanation and, if evidence is wanted, the graph that fit any automaton.
 pub fn describe(automaton: &Automaton, decision: &Decision, answer: &mut Answer, run: &Run) {

@@ -18,12 +18,12 @@ pub use metered::for_unrolling;
 pub(crate) use metered::{DUMP_SMT, SOLVER};
 #[doc(hidden)]
 pub use process::Process;
-pub(crate) use process::SOLVER_COMMAND;
+use process::SOLVER_COMMAND;
 pub use sat::Sat;
 pub use z3::Z3;
 
-use crate::Result;
 use crate::expr::{Expr, Valuation, Value, Var, VarSet};
+use crate::{Part, Registry, Result};
 
 /// An incremental satisfiability solver.
 ///
@@ -108,4 +108,21 @@ pub fn minimal_core(solver: &mut dyn Solver) -> Result<Vec<Expr>> {
 pub fn within_range(var: Var, term: Expr) -> Expr {
     var.range()
         .map_or(Expr::bool(true), |(low, high)| Expr::int(low.clone()).leq(term).and(term.leq(Expr::int(high.clone()))))
+}
+
+pub(crate) fn register(registry: &mut Registry) {
+    registry.add_solver(Part::new("z3", "Z3, for every theory"), |run| Ok(Z3::new(&run.budget, run.seed()?)));
+    registry.add_solver(Part::new("sat", "CaDiCaL, for Booleans, bit-vectors, floats and bounded integers"), |run| {
+        Ok(Sat::new(&run.budget))
+    });
+    registry.add_solver(Part::new("cvc5", "The cvc5 program on the PATH"), |run| {
+        let seed = format!("--seed={}", run.seed()?);
+        Process::new(&["cvc5", "--lang=smt2", "--incremental", "--fp-exp", "--arrays-exp", &seed], &run.budget)
+    });
+    registry.add_solver(Part::new("smtlib", "Any program that reads SMT-LIB").with_settings([SOLVER_COMMAND]), |run| {
+        Process::new(
+            &run.config.text(&SOLVER_COMMAND).unwrap_or("").split_whitespace().collect::<Vec<_>>(),
+            &run.budget,
+        )
+    });
 }

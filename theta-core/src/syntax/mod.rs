@@ -12,4 +12,4 @@ pub use source::read_bytes;
 pub use source::{Position, Source, Span};
 pub use text::suggestion;
 #[doc(hidden)]
-pub use text::{dot_string, table};
+pub use text::{dot_string, elided, table};

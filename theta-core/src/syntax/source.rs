@@ -144,6 +144,13 @@ impl Source {
         Position { file: self.name.clone(), line: line as u32, column: offset - self.line_starts()[line - 1] + 1 }
     }
 
+    /// The span of `part`, which must be a slice of [`text`](Self::text).
+    #[doc(hidden)]
+    pub fn span_of(&self, part: &str) -> Span {
+        let start = part.as_ptr().addr() - self.text.as_ptr().addr();
+        (start..start + part.len()).into()
+    }
+
     /// An input error at a span.
     pub fn error(&self, span: impl Into<Span>, message: impl Into<String>) -> Error {
         let span = span.into();

@@ -27,6 +27,18 @@ pub fn table(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect()
 }
 
+/// How many rows are printed from each end of a long table.
+const ENDS: usize = 100;
+
+/// The rows with the middle left out if there are very many. The evidence file has them all.
+pub fn elided(mut rows: Vec<Vec<String>>) -> Vec<Vec<String>> {
+    if rows.len() > 2 * ENDS + 1 {
+        let gap = vec!["...".into(), format!("({} more)", rows.len() - 2 * ENDS)];
+        rows.splice(ENDS..rows.len() - ENDS, [gap]);
+    }
+    rows
+}
+
 /// "; did you mean `x`?" for the known name nearest to a misspelt one, or nothing if none is near.
 pub fn suggestion<S: AsRef<str>>(misspelt: &str, known: impl IntoIterator<Item = S>) -> String {
     let allowed = misspelt.len().div_ceil(3).min(4);

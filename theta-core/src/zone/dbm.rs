@@ -144,7 +144,7 @@ impl<W: Width> Dbm<W> {
 
     /// Keeps the valuations that satisfy a constraint, and says whether there are any.
     #[inline]
-    pub fn constrain(&mut self, constraint: Constraint) -> Result<bool, Overflow> {
+    pub(crate) fn constrain(&mut self, constraint: Constraint) -> Result<bool, Overflow> {
         if self.zone().implies(constraint) {
             return Ok(true);
         }

@@ -51,8 +51,7 @@ struct Fields<'s>(&'s Source);
 
 impl<'s> Fields<'s> {
     fn error(&self, part: &str, message: impl Into<String>) -> Error {
-        let start = part.as_ptr() as usize - self.0.text().as_ptr() as usize;
-        self.0.error(start..start + part.len(), message)
+        self.0.error(self.0.span_of(part), message)
     }
 
     /// The parts of `(a, b, c)`, of which the second may hold commas.

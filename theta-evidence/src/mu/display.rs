@@ -6,8 +6,7 @@ use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 use theta_core::StateSpace;
 use theta_core::evidence::Labels;
-use theta_core::first_order::elided;
-use theta_core::syntax::{suggestion, table};
+use theta_core::syntax::{elided, suggestion, table};
 
 use super::closure::{Closure, Operator};
 use super::game::{Lists, NONE, actions};

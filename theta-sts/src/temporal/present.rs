@@ -2,8 +2,7 @@
 
 use theta_core::evidence::{Graph, Labels, Waveform};
 use theta_core::expr::{Evaluator, Expr, Valuation, Value, Var};
-use theta_core::first_order::elided;
-use theta_core::syntax::table;
+use theta_core::syntax::{elided, table};
 
 use super::behaviour::Behaviour;
 use crate::model::machine::{Machine, SELECTOR, Signal};

@@ -1,9 +1,8 @@
 //! Integer, floating-point, character and string literals.
 
-use dashu_int::UBig;
-use dashu_int::ops::BitTest;
 use lang_c::ast::{self, FloatFormat, IntegerBase, IntegerSize};
 use theta_core::Result;
+use theta_core::expr::{self, Natural, Rational, Rounding};
 use theta_core::syntax::Span;
 
 use super::Checker;
@@ -146,25 +145,17 @@ fn float_bits(text: &str, hexadecimal: bool, format: Float) -> Option<u128> {
         return None;
     }
     let (radix, base, per_digit) = if hexadecimal { (16, 2_u8, 4) } else { (10, 10, 1) };
-    let mut numerator = UBig::from_str_radix(&format!("0{whole}{fraction}"), radix).ok()?;
-    let mut denominator = UBig::ONE;
-    let power = power.parse::<i64>().ok()?.clamp(-200_000, 200_000) - per_digit * fraction.len() as i64;
-    *(if power < 0 { &mut denominator } else { &mut numerator }) *= UBig::from(base).pow(power.unsigned_abs() as usize);
-    if numerator == UBig::ZERO {
-        return Some(0);
-    }
-    let (exponent_bits, precision) = format.widths();
-    let scaled = |power: i64| (&numerator << (-power).max(0) as usize, &denominator << power.max(0) as usize);
-    let estimate = numerator.bit_len() as i64 - denominator.bit_len() as i64;
-    let (above, below) = scaled(estimate);
-    let least = 2 - (1 << (exponent_bits - 1));
-    let exponent = (estimate - i64::from(above < below)).max(least);
-    let (above, below) = scaled(exponent + 1 - i64::from(precision));
-    let (significand, twice_rest) = (u128::try_from(&above / &below).ok()?, (&above % &below) << 1);
-    let rounded = significand + u128::from(twice_rest > below || (twice_rest == below && significand % 2 == 1));
-    // The hidden bit, and a carry out of the significand, add to the exponent field.
-    let field = (exponent - least).min(1 << exponent_bits) as u128;
-    Some(((field << (precision - 1)) + rounded).min(((1 << exponent_bits) - 1) << (precision - 1)))
+    let mut numerator = Natural::from_str_radix(&format!("0{whole}{fraction}"), radix).ok()?;
+    let mut denominator = Natural::ONE;
+    // Past this power the result is zero or infinite in every format.
+    let most = 17_000 + per_digit * digits.len() as i64;
+    let power = power.parse::<i64>().ok()?.clamp(-most, most) - per_digit * fraction.len() as i64;
+    *(if power < 0 { &mut denominator } else { &mut numerator }) *=
+        Natural::from(base).pow(power.unsigned_abs() as usize);
+    let (exponent, significand) = format.widths();
+    let (format, number) =
+        (expr::FloatFormat { exponent, significand }, Rational::from_parts(numerator.into(), denominator));
+    expr::Float::from_rational(format, &number, Rounding::NearestEven).to_bits().unsigned().try_into().ok()
 }
 
 #[cfg(test)]

@@ -21,8 +21,7 @@ struct Line<'s> {
 impl<'s> Line<'s> {
     /// An error at the last word taken.
     fn error(&self, message: impl Into<String>) -> Error {
-        let start = self.last.as_ptr() as usize - self.source.text().as_ptr() as usize;
-        self.source.error(start..start + self.last.len(), message)
+        self.source.error(self.source.span_of(self.last), message)
     }
 
     fn word(&mut self, what: &str) -> Result<&'s str> {
