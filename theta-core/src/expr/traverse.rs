@@ -76,31 +76,35 @@ impl Expr {
         if let Some(result) = known.get(&self) {
             return result.clone();
         }
-        let mut stack = vec![(self, 0)];
-        while let Some((expr, done)) = stack.last_mut() {
-            let operands = expr.operands();
-            let last = if *done > 0 { truth(&known[&operands[*done - 1]]) } else { None };
-            let deciding = match (expr.op(), last) {
-                (Some(Op::Ite), Some(condition)) if *done == 1 => Some(operands[if condition { 1 } else { 2 }]),
-                (Some(Op::And), Some(false)) | (Some(Op::Or), Some(true)) => Some(operands[*done - 1]),
-                _ => None,
-            };
-            let result = match (deciding, operands.get(*done)) {
-                (Some(needed), _) | (None, Some(&needed)) if !known.contains_key(&needed) => {
-                    stack.push((needed, 0));
-                    continue;
+        // A term, and the operand that it waits for. One that is an `ite`'s chosen branch decides whatever its truth.
+        let mut stack = vec![(self, 0, false)];
+        loop {
+            let (expr, next, is_chosen) = stack.last_mut().expect("the root's result ends the loop");
+            let result = match expr.operands().get(*next) {
+                None => step(*expr, known),
+                Some(&operand) => {
+                    let Some(result) = known.get(&operand) else {
+                        stack.push((operand, 0, false));
+                        continue;
+                    };
+                    match expr.op() {
+                        _ if *is_chosen => result.clone(),
+                        Some(op @ (Op::And | Op::Or)) if truth(result) == Some(op == Op::Or) => result.clone(),
+                        op => {
+                            let condition = if op == Some(Op::Ite) && *next == 0 { truth(result) } else { None };
+                            (*next, *is_chosen) =
+                                (*next + 1 + usize::from(condition == Some(false)), condition.is_some());
+                            continue;
+                        }
+                    }
                 }
-                (Some(deciding), _) => known[&deciding].clone(),
-                (None, Some(_)) => {
-                    *done += 1;
-                    continue;
-                }
-                (None, None) => step(*expr, known),
             };
             known.insert(*expr, result);
             stack.pop();
+            if stack.is_empty() {
+                return known[&self].clone();
+            }
         }
-        known[&self].clone()
     }
 
     /// The same operator on the operands' images in `images`.

@@ -5,6 +5,7 @@
 use fixedbitset::FixedBitSet;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
 use theta_core::{Budget, Error, Result};
 
 use super::problem::{Demand, GOAL, MISS, Problem};
@@ -100,10 +101,14 @@ impl<'a> Task<'a> {
     pub fn probability(&self, transitions: &[(State, State, WeightId)], budget: &Budget) -> Result<Value<Wide>> {
         let (problem, mut rows) = (&self.problem, Rows::default());
         [MISS, GOAL].into_iter().try_for_each(|_| rows.push([]))?;
+        let leaving: FxHashMap<_, _> = transitions.chunk_by(|a, b| a.0 == b.0).map(|row| (row[0].0, row)).collect();
         for node in problem.inner() {
+            let from = self.origin(node).0;
+            let kept = leaving.get(&from).copied().unwrap_or_default();
             rows.push(problem.chain.row(node).iter().enumerate().map(|(index, &edge)| {
-                let transition = (self.origin(node).0, self.successor(node, index), edge.weight);
-                if transitions.binary_search(&transition).is_ok() { edge } else { Edge { to: MISS, ..edge } }
+                let is_kept =
+                    !kept.is_empty() && kept.binary_search(&(from, self.successor(node, index), edge.weight)).is_ok();
+                if is_kept { edge } else { Edge { to: MISS, ..edge } }
             }))?;
         }
         let (chain, outcome) =

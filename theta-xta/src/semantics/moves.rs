@@ -96,6 +96,9 @@ pub(super) struct Offers {
     all: Vec<Offer>,
     /// Where the offers of each process start.
     starts: Vec<usize>,
+    /// The channel, process and number of each offer to receive, and a bit for each such channel, modulo 64.
+    receivers: Vec<(u32, u32, u32)>,
+    heard: u64,
     constraints: Vec<Constraint>,
     needs_committed: bool,
     parties: Vec<Party>,
@@ -164,8 +167,9 @@ impl Offers {
             let Offer { process, role, fault, .. } = self.all[first];
             let channel = match role {
                 Role::Internal => None,
-                Role::Send(channel) => Some(channel),
-                Role::Receive(_) | Role::Event(_) => continue,
+                Role::Send(channel) if self.heard & 1 << (channel % 64) != 0 => Some(channel),
+                Role::Send(channel) if network.channels[channel as usize].is_broadcast => Some(channel),
+                _ => continue,
             };
             self.begin();
             let is_committed = self.choose(first);
@@ -173,20 +177,22 @@ impl Offers {
                 self.finish(is_committed, fault, out)?;
                 continue;
             };
-            let (role, is_broadcast) = (Role::Receive(channel), network.channels[channel as usize].is_broadcast);
-            for other in self.all.iter().filter(|other| other.role == role && other.process != process) {
-                if self.parties.last().is_none_or(|party| party.process != other.process) {
-                    self.parties.push(Party { process: other.process, role, is_weak: is_broadcast });
+            let (is_broadcast, constraints) = (network.channels[channel as usize].is_broadcast, self.guard.len());
+            for index in 0..self.receivers.len() {
+                let (heard, other, offer) = self.receivers[index];
+                if heard != channel || other == process {
+                    continue;
+                } else if !is_broadcast {
+                    let joins_committed = self.choose(offer as usize);
+                    self.finish(is_committed || joins_committed, None, out)?;
+                    self.edges.truncate(1);
+                    self.guard.truncate(constraints);
+                } else if self.parties.last().is_none_or(|party| party.process != other) {
+                    self.parties.push(Party { process: other, role: Role::Receive(channel), is_weak: true });
                 }
             }
             if is_broadcast {
                 self.join(0, is_committed, out)?;
-            }
-            // On a binary channel each receiver joins alone, in the order of the processes.
-            self.parties.reverse();
-            while !is_broadcast && !self.parties.is_empty() {
-                self.join(self.parties.len() - 1, is_committed, out)?;
-                self.parties.pop();
             }
         }
         for vector in &network.vectors {
@@ -260,6 +266,8 @@ impl Semantics<'_> {
         constraints.clear();
         self.offers.all.clear();
         self.offers.starts.clear();
+        self.offers.receivers.clear();
+        self.offers.heard = 0;
         self.offers.collection += 1;
         let network = self.network;
         let needs_committed =
@@ -289,6 +297,9 @@ impl Semantics<'_> {
                 };
                 if let Role::Event(event) = role {
                     self.offers.offered_in[event as usize] = self.offers.collection;
+                } else if let Role::Receive(channel) = role {
+                    self.offers.receivers.push((channel, edge.process, self.offers.all.len() as u32));
+                    self.offers.heard |= 1 << (channel % 64);
                 }
                 let guard = start..constraints.len();
                 self.offers.all.push(Offer { edge: number, process: edge.process, role, guard, fault, is_committed });
