@@ -9,6 +9,8 @@ use theta_core::{Result, Run};
 
 use super::unrolling::Unrolling;
 
+const MANY_LOCATIONS: usize = 12;
+
 /// The runs from the start, searched to a growing depth.
 pub(super) struct Search<'g> {
     graph: &'g BlockGraph<'g>,
@@ -17,6 +19,8 @@ pub(super) struct Search<'g> {
     run: &'g Run,
     /// The depth at which it was last asked whether any run goes on.
     checked_depth: usize,
+    /// Whether the last depth had a location that no run is at.
+    has_pruned: bool,
 }
 
 impl<'g> Search<'g> {
@@ -28,7 +32,14 @@ impl<'g> Search<'g> {
         };
         let mut bounded = Substitution::new(|var| is_computed(var).then(|| Var::ranged(var.name(), 0, 1).expr()));
         let solver = for_unrolling(run, &graph.terms().map(|term| bounded.apply(term)).collect::<Vec<_>>())?;
-        Ok(Search { graph, unrolling: Unrolling::from(graph, [LocationId::INITIAL]), solver, run, checked_depth: 0 })
+        Ok(Search {
+            graph,
+            unrolling: Unrolling::from(graph, [LocationId::INITIAL]),
+            solver,
+            run,
+            checked_depth: 0,
+            has_pruned: false,
+        })
     }
 
     pub fn depth(&self) -> usize {
@@ -53,8 +64,10 @@ impl<'g> Search<'g> {
         self.run.stats.set("depth", self.depth());
         self.solver.assert(self.unrolling.goes_on())?;
         // With one location there is nothing to prune, and the end of all runs need not be noticed at once.
-        let is_due =
-            self.unrolling.frontier.len() > 1 || self.depth() < 8 || self.depth() >= self.checked_depth * 3 / 2;
+        // With many, a query for each at every depth is worth it only while that prunes some.
+        let width = self.unrolling.frontier.len();
+        let may_pay = width > 1 && (width <= MANY_LOCATIONS || self.has_pruned);
+        let is_due = may_pay || self.depth() < 8 || self.depth() >= self.checked_depth * 3 / 2;
         self.checked_depth = if is_due { self.depth() } else { self.checked_depth };
         for location in self.unrolling.frontier.keys().copied().filter(|_| is_due).collect::<Vec<_>>() {
             let condition = self.unrolling.frontier[&location].condition;
@@ -62,6 +75,7 @@ impl<'g> Search<'g> {
                 self.unrolling.frontier.swap_remove(&location);
             }
         }
+        self.has_pruned = self.unrolling.frontier.len() < width;
         let proof = || unconstrained(self.graph).by(Induction::Exhaustive(self.depth() as u32 + 1));
         Ok(self.unrolling.frontier.is_empty().then(|| Conclusion::Safe(proof().into())))
     }
