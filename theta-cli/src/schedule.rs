@@ -9,7 +9,7 @@ use theta_core::syntax::Source;
 use theta_core::{Config, Error, Registry, Result};
 use toml::{Spanned, Value};
 
-use crate::options::{SCHEDULE, VERSION, from_table, parse_toml};
+use crate::options::{SCHEDULE, from_table, parse_toml};
 use crate::supervisor::Slot;
 
 const BUILT_IN: &str = include_str!("schedule.toml");
@@ -17,7 +17,9 @@ const BUILT_IN: &str = include_str!("schedule.toml");
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    version: Spanned<i64>,
+    /// Required, and checked by [`parse_toml`].
+    #[serde(rename = "version")]
+    _version: i64,
     #[serde(default)]
     member: Vec<Entry>,
 }
@@ -57,9 +59,6 @@ impl Schedule {
             None => Source::new("the built-in schedule", BUILT_IN),
         };
         let file: File = parse_toml(&source)?;
-        if *file.version.get_ref() != VERSION {
-            return Err(source.error(file.version.span(), format!("only version {VERSION} can be read")));
-        }
         let member = |Entry { when, unless, share, after, options }| {
             Ok(Member {
                 options: from_table(options, &source, registry)?,
