@@ -71,9 +71,10 @@ fn check_nesting(source: &Source) -> Result<()> {
             (_, [b'<', b'/', ..]) | (Some(b'/'), [b'>', ..]) => depth = depth.saturating_sub(1),
             (_, [b'<', b'!' | b'?', ..] | [b'>', ..]) => {}
             _ if depth == MAX_NESTING => {
-                return Err(
-                    source.error(offset..offset + 1, format!("this is nested more than {MAX_NESTING} levels deep"))
-                );
+                return Err(source.error(
+                    offset..offset + 1,
+                    format!("this is nested more than {MAX_NESTING} levels deep, which is the limit"),
+                ));
             }
             _ => depth += 1,
         }
@@ -132,12 +133,16 @@ impl<'a> Reader<'a> {
         self.ids.insert(id, target).map_or(Ok(()), |_| Err(self.error(node, format!("the id `{id}` is used twice"))))
     }
 
-    fn end(&self, arc: Node<'a, 'a>, which: &str) -> Result<Target<'a>> {
-        let mut id = self.attribute(arc, which)?;
-        for _ in 0..=self.ids.len() {
+    fn end(&mut self, arc: Node<'a, 'a>, which: &str) -> Result<Target<'a>> {
+        let (mut id, mut passed) = (self.attribute(arc, which)?, Vec::new());
+        while passed.len() <= self.ids.len() {
             match self.ids.get(id) {
-                Some(Target::Reference(other)) => id = other,
-                Some(&target) => return Ok(target),
+                Some(Target::Reference(other)) => passed.push(std::mem::replace(&mut id, other)),
+                Some(&target) => {
+                    // A chain of references is followed only once.
+                    self.ids.extend(passed.into_iter().map(|reference| (reference, target)));
+                    return Ok(target);
+                }
                 None => return Err(self.error(arc, format!("there is no `{id}`{}", suggestion(id, self.ids.keys())))),
             }
         }

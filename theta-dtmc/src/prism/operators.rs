@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use dashu_base::{BitTest, UnsignedAbs};
+use dashu_base::BitTest;
 use theta_core::expr::Rational;
 
 use crate::number::Number;
 
-/// The most bits in the result of a power.
-const MAX_POWER_BITS: u64 = 1 << 20;
+/// The most bits in the result of a power, and in a number that is worked on.
+const MAX_BITS: u64 = 1 << 20;
 
 /// Why an expression has no value.
 #[derive(Clone, Copy, Debug)]
@@ -117,6 +117,7 @@ impl Arithmetic {
     pub fn on_reals(self, left: Rational, right: Rational) -> Result<Rational, Fault> {
         let rounded = |value: f64| Rational::try_from(value).map_err(|_| Fault::NotReal);
         match self {
+            _ if bits(&left).max(bits(&right)) > MAX_BITS => Err(Fault::Overflow),
             Self::Add => Ok(left + right),
             Self::Subtract => Ok(left - right),
             Self::Multiply => Ok(left * right),
@@ -132,9 +133,12 @@ impl Arithmetic {
     }
 }
 
+fn bits(number: &Rational) -> u64 {
+    number.numerator().bit_len().max(number.denominator().bit_len()).saturating_sub(1) as u64
+}
+
 fn power(base: Rational, exponent: i32) -> Result<Rational, Fault> {
-    let bits = base.numerator().unsigned_abs().bit_len().max(base.denominator().bit_len()) as u64 - 1;
-    if bits * u64::from(exponent.unsigned_abs()) > MAX_POWER_BITS {
+    if bits(&base) * u64::from(exponent.unsigned_abs()) > MAX_BITS {
         return Err(Fault::Overflow);
     }
     let power = base.pow(exponent.unsigned_abs() as isize);

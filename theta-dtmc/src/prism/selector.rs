@@ -8,10 +8,13 @@ use theta_core::Result;
 use super::program::Program;
 use super::term::{Field, Place, Test};
 
-/// The tree branches only on variables with at most this many values.
+/// A variable with at most this many values gets a branch for each.
 const MAX_BRANCHES: i64 = 1024;
 
-/// The tree stops growing at this many children and candidates in all.
+/// More candidates than this are worth halving by a wider variable.
+const FEW: usize = 32;
+
+/// The tree stops growing at this many children and candidates in all, and [`FEW`] more for each command.
 const MAX_SIZE: usize = 500_000;
 
 /// A command with the tests that the way to its node has not settled.
@@ -21,10 +24,45 @@ struct Candidate {
     tests: Vec<Test>,
 }
 
+#[derive(Clone, Copy)]
+enum Split {
+    /// A branch for each value.
+    Values(Field),
+    /// One branch for the values below this one, and one for the rest.
+    Halves(Field, i64),
+}
+
+impl Split {
+    #[inline]
+    fn branch(self, words: &[u64]) -> usize {
+        match self {
+            Split::Values(field) => field.bits(words) as usize,
+            Split::Halves(field, pivot) => usize::from(field.get(words) >= pivot),
+        }
+    }
+}
+
+impl Candidate {
+    fn allows_half(&self, field: Field, pivot: i64, is_upper: bool) -> bool {
+        let allows = |test: &Test| if is_upper { test.most >= pivot } else { test.least < pivot };
+        self.tests.iter().filter(|test| test.field == field).all(allows)
+    }
+}
+
+/// A split at the median of a variable's tests, if each side rules out a good part of the candidates.
+fn halves(candidates: &[Candidate], field: Field) -> Option<Split> {
+    let tests = candidates.iter().flat_map(|candidate| &candidate.tests).filter(|test| test.field == field);
+    let mut starts: Vec<i64> = tests.map(|test| test.least).filter(|&least| least > field.low).collect();
+    starts.sort_unstable();
+    let pivot = *starts.get(starts.len() / 2)?;
+    let left = |is_upper| candidates.iter().filter(|each| each.allows_half(field, pivot, is_upper)).count();
+    (left(false).max(left(true)) * 4 <= candidates.len() * 3).then_some(Split::Halves(field, pivot))
+}
+
 struct Node {
     candidates: Vec<Candidate>,
-    /// The variable to branch on, and the child for each value, or 0 if that is yet to be made.
-    split: Option<(Field, Vec<u32>)>,
+    /// How to branch, and the child for each branch, or 0 if that is yet to be made.
+    split: Option<(Split, Vec<u32>)>,
 }
 
 pub(super) struct Selector<'p> {
@@ -47,22 +85,35 @@ impl<'p> Selector<'p> {
         for test in candidates.iter().flat_map(|candidate| &candidate.tests) {
             *uses.entry(test.field).or_default() += 1;
         }
-        let best = uses.into_iter().filter(|(field, count)| *count > 1 && field.high - field.low < MAX_BRANCHES);
-        let split = best.max_by_key(|&(_, count)| count);
-        let split = split.map(|(field, _)| (field, vec![0; (field.high - field.low + 1) as usize]));
+        let most_used = |is_narrow: bool| {
+            let fitting = uses.iter().filter(|(field, _)| (field.high - field.low < MAX_BRANCHES) == is_narrow);
+            fitting.filter(|(_, count)| **count > 1).max_by_key(|(_, count)| **count).map(|(field, _)| *field)
+        };
+        let split = match (most_used(true), most_used(false)) {
+            (Some(field), _) => Some((Split::Values(field), vec![0; (field.high - field.low + 1) as usize])),
+            (None, Some(field)) if candidates.len() > FEW => {
+                halves(&candidates, field).map(|split| (split, vec![0; 2]))
+            }
+            _ => None,
+        };
         self.size += candidates.len() + split.as_ref().map_or(1, |(_, children)| children.len());
         self.nodes.push(Node { candidates, split });
         self.nodes.len() - 1
     }
 
-    fn grow(&mut self, parent: usize, field: Field, words: &[u64]) -> usize {
-        let narrowed = |candidate: &Candidate| {
-            let (settled, tests): (Vec<Test>, _) = candidate.tests.iter().partition(|test| test.field == field);
-            settled.iter().all(|test| test.passes(words)).then_some(Candidate { command: candidate.command, tests })
+    fn grow(&mut self, parent: usize, split: Split, words: &[u64]) -> usize {
+        let narrowed = |candidate: &Candidate| match split {
+            Split::Values(field) => {
+                let (settled, tests): (Vec<Test>, _) = candidate.tests.iter().partition(|test| test.field == field);
+                settled.iter().all(|test| test.passes(words)).then_some(Candidate { command: candidate.command, tests })
+            }
+            Split::Halves(field, pivot) => {
+                candidate.allows_half(field, pivot, split.branch(words) == 1).then(|| candidate.clone())
+            }
         };
         let child = self.add(self.nodes[parent].candidates.iter().filter_map(narrowed).collect());
         if let Some((_, children)) = &mut self.nodes[parent].split {
-            children[field.bits(words) as usize] = child as u32;
+            children[split.branch(words)] = child as u32;
         }
         child
     }
@@ -70,10 +121,10 @@ impl<'p> Selector<'p> {
     /// The commands whose guards hold, in the order of the program.
     pub fn enabled(&mut self, words: &[u64], enabled: &mut Vec<usize>) -> Result<()> {
         let mut node = 0;
-        while let Some((field, children)) = &self.nodes[node].split {
-            node = match children[field.bits(words) as usize] {
-                0 if self.size > MAX_SIZE => break,
-                0 => self.grow(node, *field, words),
+        while let Some((split, children)) = &self.nodes[node].split {
+            node = match children[split.branch(words)] {
+                0 if self.size > MAX_SIZE + FEW * self.program.commands.len() => break,
+                0 => self.grow(node, *split, words),
                 child => child as usize,
             };
         }

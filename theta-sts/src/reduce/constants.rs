@@ -9,6 +9,11 @@ use theta_core::{Result, Run};
 
 use crate::model::system::rewrite;
 
+/// The search is given up past both of these: rounds, and rounds times variables. A shift register takes a round for
+/// each stage.
+const MAX_ROUNDS: usize = 256;
+const MAX_WORK: usize = 2_000_000;
+
 struct Constants {
     automaton: Automaton,
     facts: Layer,
@@ -96,8 +101,12 @@ pub(crate) fn reduce(original: &Automaton, run: &Run) -> Result<Option<Box<dyn R
     };
     let mut classes: IndexMap<Var, Expr> =
         updates.iter().filter_map(|&(var, _)| Some((var, class_of(var, *initial.get(&var)?)))).collect();
+    let mut rounds = 0..MAX_ROUNDS.max(MAX_WORK / classes.len().max(1));
     while classes.iter().any(|(var, &class)| var.expr() != class) {
         run.budget.check()?;
+        if rounds.next().is_none() {
+            return Ok(None);
+        }
         let mut substitution = Substitution::new(|var| classes.get(&var).copied());
         let (mut leaders, mut refined) = (IndexMap::new(), IndexMap::new());
         for (var, next) in updates.iter().filter(|(var, _)| classes.contains_key(var)) {

@@ -15,6 +15,9 @@ use crate::model::machine::primed;
 /// The longest chain of operators, definitions and parameters.
 const MAX_DEPTH: usize = 20_000;
 
+/// The most arms of a `case` that become one chain. Each link of a chain costs a term for each symbol below it.
+const MAX_CHAIN: usize = 128;
+
 #[derive(Default)]
 pub(super) struct Evaluation<'s> {
     /// The value and the faults of a name, now and in the next state. It is `None` while it is being found.
@@ -314,15 +317,24 @@ impl<'s> Design<'s> {
             design.fault(Expr::bool(!is_covered), node, "these conditions can all be false: end them with `TRUE`");
             Ok(())
         })?;
-        let mut result: Option<Term> = None;
-        for ((condition, in_condition), (value, in_value), at) in arms.into_iter().rev() {
+        for &((condition, in_condition), (_, in_value), _) in arms.iter().rev() {
             faults = in_condition.or(condition.ite(in_value, faults));
-            result = Some(match result {
-                Some(rest) => value.when(condition, &rest).map_err(|cause| at.error(cause))?,
-                None => value,
-            });
         }
         self.record(faults);
-        result.ok_or_else(|| node.error("this cannot be empty"))
+        let arms: Vec<_> = arms.into_iter().map(|((condition, _), (value, _), at)| (condition, value, at)).collect();
+        first_arm(&arms, node)
     }
+}
+
+/// The value of the first arm whose condition holds, or else of the last.
+fn first_arm<'s>(arms: &[(Expr, Term<'s>, &Node)], case: &Node) -> Result<Term<'s>> {
+    if arms.len() > MAX_CHAIN {
+        let (early, late) = arms.split_at(arms.len() / 2);
+        let is_early = Expr::any(early.iter().map(|(condition, ..)| *condition));
+        return first_arm(early, case)?.when(is_early, &first_arm(late, case)?).map_err(|cause| case.error(cause));
+    }
+    let ((_, last, _), others) = arms.split_last().ok_or_else(|| case.error("this cannot be empty"))?;
+    others.iter().try_rfold(last.clone(), |rest, (condition, value, at)| {
+        value.when(*condition, &rest).map_err(|cause| at.error(cause))
+    })
 }

@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use indexmap::IndexMap;
-use theta_core::expr::{Expr, Integer, Sort, Var};
+use rustc_hash::FxHashSet;
+use theta_core::expr::{Expr, Integer, Kind, Op, Sort, Var};
 
 /// Why operands do not go together.
 pub(super) type Typed<T> = Result<T, String>;
@@ -259,6 +260,9 @@ impl<'s> Type<'s> {
             {
                 Ok((*word, Expr::bool(true)))
             }
+            (Type::Range(low, high), Term::Number(number)) if is_surely_within(*number, *low, *high) => {
+                Ok((*number, Expr::bool(true)))
+            }
             (Type::Range(low, high), Term::Number(_) | Term::Bool(_) | Term::Symbolic(_)) => {
                 let number = term.symbolic().map_or(Expr::int(*low), |symbolic| symbolic.number);
                 Ok((number, Term::Range(Expr::int(*low), Expr::int(*high)).contains(term)?))
@@ -267,13 +271,29 @@ impl<'s> Type<'s> {
                 let cases = constants.iter().map(|(constant, _)| constant.equals(term)).collect::<Typed<Vec<_>>>()?;
                 let places = cases.iter().zip(0..).filter(|(case, _)| !case.is_false());
                 let stored = first_of(places.map(|(&case, place)| (case, Expr::int(place))).collect());
-                let is_own = |name: &&str| constants.iter().any(|(_, written)| written == name);
+                let own: FxHashSet<&str> = constants.iter().map(|(_, written)| written.as_str()).collect();
+                let is_own = |name: &&str| own.contains(name);
                 let surely = matches!(term, Term::Symbolic(value) if value.is_number.is_false() && value.symbols.keys().all(is_own));
                 Ok((stored, if surely { Expr::bool(true) } else { Expr::any(cases) }))
             }
             _ => Err(format!("{} cannot be assigned to this variable", term.kind())),
         }
     }
+}
+
+/// Whether an integer only chooses among constants between two bounds. A solver is slow to see that in a long `case`.
+fn is_surely_within(number: Expr, low: i64, high: i64) -> bool {
+    let (mut pending, mut seen) = (vec![number], FxHashSet::default());
+    while let Some(term) = pending.pop() {
+        match term.kind() {
+            Kind::Operation(Op::Ite, &[_, then, otherwise]) => {
+                pending.extend([then, otherwise].into_iter().filter(|branch| seen.insert(*branch)));
+            }
+            _ if integer(term).is_some_and(|value| (low..=high).contains(&value)) => {}
+            _ => return false,
+        }
+    }
+    true
 }
 
 /// The integer of the first case that holds, or else of the last.
