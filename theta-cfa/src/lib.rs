@@ -11,6 +11,7 @@ mod notation;
 mod plc;
 #[doc(hidden)]
 pub mod reduce;
+mod stack;
 
 /// Adds this crate's front ends.
 pub fn register(registry: &mut theta_core::Registry) {

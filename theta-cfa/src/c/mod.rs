@@ -103,7 +103,7 @@ impl CModel {
         let flags = Flags { includes: list(&INCLUDE), defines: list(&DEFINE) };
         let path = task.map_or(path.into(), |task| task.program);
         let text = input::preprocess(Source::read(&path)?, model, &flags, &run.budget)?;
-        stacker::grow(STACK_BYTES, || {
+        crate::stack::with_stack(STACK_BYTES, || {
             let unit = input::parse(text)?;
             let questions =
                 specifications.into_iter().map(|each| Question::new(&unit, model, each, run)).collect::<Result<_>>()?;

@@ -68,7 +68,7 @@ impl FrontEnd for PlcFrontEnd {
             Err(source.error(0..0, format!("{language} is not supported, only Structured Text")))
         };
         let files = paths.iter().map(read).collect::<Result<_>>()?;
-        Ok(Box::new(FirstOrder(stacker::grow(STACK_BYTES, || PlcModel::new(files, run))?)))
+        Ok(Box::new(FirstOrder(crate::stack::with_stack(STACK_BYTES, || PlcModel::new(files, run))?)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! From files to a syntax tree.
 
+mod group;
 mod parse;
 mod preprocess;
 mod task;

@@ -9,10 +9,14 @@ use indexmap::IndexMap;
 use theta_core::syntax::{Position, Source, Span};
 use theta_core::{Budget, Error, Result};
 
+use super::group::Group;
 use crate::c::types::DataModel;
 
 /// The most text that is read after preprocessing.
 const MAX_TEXT_BYTES: u64 = 64 << 20;
+
+/// The most memory that the preprocessor gets. A few macros can make it want any amount.
+const MAX_MEMORY_BYTES: u32 = 1 << 30;
 
 /// What the preprocessor calls the file that it reads from standard input.
 const MAIN_FILE: &str = "<stdin>";
@@ -108,7 +112,7 @@ fn run(source: &Source, folder: &Path, model: DataModel, flags: &Flags, budget: 
     input.write_all((lines.join("\n") + "\n").as_bytes()).and_then(|()| input.rewind()).map_err(failed)?;
 
     let mut command = Command::new("cpp");
-    command.current_dir(folder).env("LC_ALL", "C").args(["-w", "-std=gnu11", "-U_FORTIFY_SOURCE"]);
+    command.current_dir(folder).env("LC_ALL", "C").args(["-w", "-Wfatal-errors", "-std=gnu11", "-U_FORTIFY_SOURCE"]);
     if cfg!(any(target_arch = "x86_64", target_arch = "x86")) {
         command.arg(if model == DataModel::Ilp32 { "-m32" } else { "-m64" });
     }
@@ -123,14 +127,14 @@ fn run(source: &Source, folder: &Path, model: DataModel, flags: &Flags, budget: 
     }
     command.arg("-").stdin(input);
     command.stdout(output.try_clone().map_err(failed)?).stderr(messages.try_clone().map_err(failed)?);
-    let mut child = command.spawn().map_err(failed)?;
+    let mut group = Group::new().map_err(failed)?;
+    let child = group.start(&mut command, MAX_MEMORY_BYTES).map_err(failed)?;
     let status = loop {
         if let Some(status) = child.try_wait().map_err(failed)? {
             break status;
         }
         let in_time = budget.check();
         if in_time.is_err() || output.metadata().map_err(failed)?.len() > MAX_TEXT_BYTES {
-            child.kill().and_then(|()| child.wait()).map_err(failed)?;
             return in_time.map(|()| None);
         }
         std::thread::sleep(Duration::from_micros(500));
@@ -164,7 +168,10 @@ fn first_error(messages: &str, main: &Source, folder: &Path) -> Error {
         let hint = if lacks_headers { " (ILP32 needs the 32-bit system headers, such as gcc-multilib)" } else { "" };
         Some(source.error_at(line, column, format!("{cause}{hint}")))
     });
-    let first = messages.lines().next().unwrap_or("no message");
+    let first = match messages.lines().find(|line| !line.is_empty()).unwrap_or("no message") {
+        line if line.contains("memory") => "it ran out of memory, of which the limit is 1 GiB",
+        line => line,
+    };
     placed.unwrap_or_else(|| Error::usage(format!("{}: the C preprocessor failed: {first}", main.name())))
 }
 

@@ -100,7 +100,10 @@ impl<'a> Checker<'a> {
         self.budget.check()?;
         self.grow(at, 1)?;
         if self.depth >= 2 * MAX_NESTING {
-            return Err(self.error(at, format!("this is nested more than {} levels deep", 2 * MAX_NESTING)));
+            let levels = 2 * MAX_NESTING;
+            let message =
+                format!("calls, types, statements and their arms are nested past the limit of {levels} levels");
+            return Err(self.error(at, message));
         }
         self.depth += 1;
         let result = work(self);

@@ -23,7 +23,7 @@ fn run(options: Options) -> Run {
 }
 
 fn load(text: &str, options: Options) -> Result<PlcModel> {
-    stacker::grow(super::STACK_BYTES, || PlcModel::new(vec![Source::new("a.st", text)], &run(options)))
+    crate::stack::with_stack(super::STACK_BYTES, || PlcModel::new(vec![Source::new("a.st", text)], &run(options)))
 }
 
 fn loaded(text: &str, options: Options) -> PlcModel {
