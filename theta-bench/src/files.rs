@@ -15,12 +15,19 @@ pub struct Source {
 }
 
 impl Source {
-    /// Reads UTF-8, or else Latin-1, and drops a byte order mark.
+    /// Reads UTF-16 with a byte order mark, UTF-8, or else Latin-1, with any line ending.
     pub fn read(path: &Path) -> Result<Self> {
-        let bytes = std::fs::read(path).cannot("read", path)?;
-        let bytes = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes);
-        let text = str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), String::from);
-        Ok(Source { path: path.into(), text })
+        let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+            String::from_utf16_lossy(&rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect::<Vec<_>>())
+        };
+        let text = match std::fs::read(path).cannot("read", path)?.as_slice() {
+            [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+            [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+            [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+                str::from_utf8(rest).map_or_else(|_| rest.iter().copied().map(char::from).collect(), String::from)
+            }
+        };
+        Ok(Source { path: path.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") })
     }
 
     pub fn folder(&self) -> &Path {
@@ -70,6 +77,11 @@ pub fn absolute(path: &Path) -> Result<String> {
     let resolved = whole.parent().and_then(|folder| Some(folder.canonicalize().ok()?.join(whole.file_name()?)));
     let text = resolved.unwrap_or(whole).into_os_string().into_string();
     text.map_err(|_| Error::Usage(format!("the path {} is not UTF-8", path.display())))
+}
+
+/// The ending of a file's name, in lower case.
+pub fn ending(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// The last part of a path.

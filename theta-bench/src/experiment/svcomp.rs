@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use yaml_rust2::{Yaml, YamlLoader};
+use yaml_rust2::parser::Parser;
+use yaml_rust2::{Event, Yaml, YamlLoader};
 
 use super::tasks::{Expected, Task, expand};
 use crate::error::Result;
-use crate::files::{Source, absolute, name_of};
+use crate::files::{Source, absolute, ending, name_of};
 
 pub fn is_task(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending == "yml" || ending == "yaml")
+    matches!(ending(path).as_str(), "yml" | "yaml")
 }
 
 /// The files that the patterns of a set name. Published sets name folders that a partial copy lacks, which is no error.
@@ -26,6 +27,12 @@ pub fn read_set(path: &Path) -> Result<Vec<PathBuf>> {
 /// A task for each property of a definition, or for the one whose file has the name of `wanted`.
 pub fn read_task(path: &Path, wanted: Option<&str>) -> Result<Vec<Task>> {
     let source = Source::read(path)?;
+    // Aliases would let a small file fill the memory.
+    let mut parser = Parser::new_from_str(&source.text);
+    let mut events = std::iter::from_fn(|| parser.next_token().ok().filter(|(event, _)| *event != Event::StreamEnd));
+    if let Some((_, mark)) = events.find(|(event, _)| matches!(event, Event::Alias(_))) {
+        return Err(source.error_at(mark.line(), mark.col() + 1, "aliases are not supported"));
+    }
     let documents = YamlLoader::load_from_str(&source.text)
         .map_err(|cause| source.error_at(cause.marker().line(), cause.marker().col() + 1, cause.info()))?;
     let definition = documents.first().unwrap_or(&Yaml::Null);

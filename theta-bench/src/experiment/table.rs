@@ -1,4 +1,4 @@
-//! `tasks.tsv`: a header, then a task on each line, with tabs between the cells and no quoting.
+//! `tasks.tsv`: a header, then a task on each line, with tabs between the cells.
 
 use std::path::Path;
 
@@ -7,20 +7,29 @@ use super::tasks::{Expected, Task, property};
 use crate::error::Result;
 use crate::files::Source;
 
+/// The cells of a line. One that is quoted as spreadsheets do it loses its quotes, and any other keeps them.
+fn cells(line: &str) -> impl Iterator<Item = String> {
+    line.split('\t').map(str::trim).map(|cell| match cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(inner) if !inner.replace("\"\"", "").contains('"') => inner.replace("\"\"", "\""),
+        _ => cell.into(),
+    })
+}
+
 /// The tasks on the wanted lines. `default_property` serves the lines that name none.
 pub fn read(path: &Path, default_property: Option<&str>, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Task>> {
     let source = Source::read(path)?;
-    let header: Vec<&str> = source.text.lines().next().unwrap_or_default().split('\t').map(str::trim).collect();
-    if !header.contains(&"task") {
-        return Err(source.error(0, "the header has no column `task`"));
+    let first = source.text.lines().next().unwrap_or_default();
+    let header: Vec<String> = cells(first).map(|name| name.to_lowercase()).collect();
+    if !header.iter().any(|name| name == "task") {
+        return Err(source.error(0, "the first line must name the columns, with tabs between them, and has no `task`"));
     }
     let mut tasks = Vec::new();
     for (index, line) in source.text.lines().enumerate().skip(1) {
-        let cells: Vec<&str> = line.split('\t').collect();
+        let cells: Vec<String> = cells(line).collect();
         let position = |name: &str| header.iter().position(|column| *column == name);
-        let cell = |name: &str| Some(cells.get(position(name)?)?.trim()).filter(|text| !["", "-"].contains(text));
+        let cell = |name: &str| Some(cells.get(position(name)?)?.as_str()).filter(|text| !["", "-"].contains(text));
         let error = |name: &str, cause: String| {
-            let before = cells.iter().take(position(name).unwrap_or(0)).map(|cell| cell.chars().count() + 1);
+            let before = line.split('\t').take(position(name).unwrap_or(0)).map(|cell| cell.chars().count() + 1);
             source.error_at(index + 1, before.sum::<usize>() + 1, cause)
         };
         // A line that expects `parses` is for a front end alone, and has no verdict to time.

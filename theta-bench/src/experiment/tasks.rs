@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::{Experiment, Models, Options, svcomp, table};
 use crate::error::Result;
-use crate::files::{absolute, name_of};
+use crate::files::{absolute, ending, name_of};
 
 /// A row of the heatmap.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -36,11 +36,12 @@ pub(crate) enum Expected {
 
 impl Expected {
     pub fn parse(text: &str) -> std::result::Result<Option<Self>, String> {
-        Ok(Some(match text {
+        let word = text.to_lowercase();
+        Ok(Some(match word.as_str() {
             "" | "-" | "?" => return Ok(None),
             "safe" | "holds" | "true" => Expected::Verdict("holds".into()),
             "unsafe" | "fails" | "false" => Expected::Verdict("fails".into()),
-            "explored" => Expected::Verdict(text.into()),
+            "explored" => Expected::Verdict(word),
             _ if text.parse::<f64>().is_ok_and(|number| !number.is_nan()) => Expected::Value(text.into()),
             _ => return Err(format!("`{text}` is no answer: write safe, unsafe, holds, fails, explored or a number")),
         }))
@@ -131,12 +132,12 @@ impl Experiment {
         let mut tasks = Vec::new();
         for file in &block.files {
             for path in self.files(file)? {
-                let models = match path.extension().and_then(|ending| ending.to_str()) {
-                    Some("tsv") => {
+                let models = match ending(&path).as_str() {
+                    "tsv" => {
                         tasks.extend(table::read(&path, asked.as_deref(), is_wanted)?);
                         continue;
                     }
-                    Some("set") => svcomp::read_set(&path)?,
+                    "set" => svcomp::read_set(&path)?,
                     _ => vec![path],
                 };
                 for model in models.iter().filter(|model| is_wanted(&model.to_string_lossy())) {

@@ -80,3 +80,23 @@ fn a_mistake_is_reported_with_its_place() {
         assert!(said.contains(&format!("e.toml:{place}: ")) && said.contains(cause), "{said}");
     }
 }
+
+#[test]
+fn a_table_is_read_as_a_spreadsheet_saves_it() {
+    let experiment = format!("{HEADER}[[models]]\nfiles = ['TASKS.TSV']\n[[columns]]\n");
+    let folder = Folder::with(&[("a.aag", SAFE), ("e.toml", &experiment)]);
+    let table = "\"Task\"\t\"Property\"\t\"Expected\"\r\"a.aag\"\t\"say \"\"b0\"\"\"\tSAFE\ra.aag\t\"x\" | \"y\"\t-\r";
+    let utf16: Vec<u8> = "\u{feff}".encode_utf16().chain(table.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    for bytes in [table.as_bytes(), &utf16] {
+        std::fs::write(folder.path("TASKS.TSV"), bytes).unwrap();
+        let said = folder.expect(0, "bench e.toml --dry-run");
+        assert!(said.contains("--property=say \"b0\"'") && said.contains("--property=\"x\" | \"y\"'"), "{said}");
+    }
+}
+
+#[test]
+fn a_task_definition_with_an_alias_is_refused() {
+    let experiment = format!("{HEADER}[[models]]\nfiles = ['a.YML']\n[[columns]]\n");
+    let folder = Folder::with(&[("a.YML", "a: &a [1]\nb: [*a, *a]\n"), ("e.toml", &experiment)]);
+    assert!(folder.expect(2, "bench e.toml --dry-run").contains("a.YML:2:5: aliases"));
+}
