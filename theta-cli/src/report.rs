@@ -19,6 +19,12 @@ pub struct Checked {
 }
 
 impl Checked {
+    /// A property that no engine was started on, as a limit had been reached.
+    pub fn untried(property: Property, reason: Reason, detail: String, config: &Config) -> Self {
+        let (answer, config) = (Err((reason, detail)), config.clone());
+        Checked { property, answer, config, member: None, report: Report::default() }
+    }
+
     fn verdict(&self) -> Option<Verdict> {
         self.answer.as_ref().ok().map(|answer| answer.verdict)
     }
@@ -82,9 +88,9 @@ pub fn exit_status(all: &[Checked]) -> u8 {
 
 /// The figures of the whole run: `common` and the leading property's, with work and time summed over all properties.
 fn total(all: &[Checked], common: &Map<String, Value>) -> Map<String, Value> {
-    let mut stats = leading(all).report.stats.clone();
-    let others =
-        all.iter().filter(|checked| !std::ptr::eq(*checked, leading(all))).map(|checked| &checked.report.stats);
+    let leading = leading(all);
+    let mut stats = leading.report.stats.clone();
+    let others = all.iter().filter(|checked| !std::ptr::eq(*checked, leading)).map(|checked| &checked.report.stats);
     for (name, value) in others.chain([common]).flatten() {
         let is_work = name.ends_with("_s") || ["iterations", "solver_calls"].contains(&name.as_str());
         match stats.get_mut(name) {

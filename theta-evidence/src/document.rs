@@ -39,12 +39,15 @@ pub struct Document {
     pub(crate) cases: Vec<Case>,
 }
 
-fn malformed(what: &str) -> Error {
-    Error::usage(format!("the evidence is malformed: {what}"))
+/// What is wrong with evidence whose JSON has the right shape.
+type Flaw = &'static str;
+
+fn malformed(file: &str, flaw: Flaw) -> Error {
+    Error::usage(format!("{file}: the evidence is malformed: {flaw}"))
 }
 
 impl Picture {
-    fn new(graph: &Graph, marks: &FxHashMap<usize, Tuple>) -> Result<Self> {
+    fn new(graph: &Graph, marks: &FxHashMap<usize, Tuple>) -> Result<Self, Flaw> {
         let mut view = View::default();
         for (id, labels) in graph.nodes.iter().enumerate() {
             // A node that names no state is one of its own.
@@ -55,7 +58,7 @@ impl Picture {
         let step: Tuple = [("action", "step".into())].into_iter().collect();
         for edge in &graph.edges {
             if edge.from.max(edge.to) >= graph.nodes.len() {
-                return Err(malformed("an edge refers to no node"));
+                return Err("an edge refers to no node");
             }
             let labels = Tuple::from(&edge.labels);
             view.add_edge(edge.from, if labels.has_flag("covers") { labels } else { step.merged(&labels) }, edge.to);
@@ -100,16 +103,16 @@ impl Picture {
         Some(Picture { kind: "fixpoint".into(), view: view.into(), formula: Some((legend.formulas, legend.root)) })
     }
 
-    fn of_answer(answer: &mut Answer) -> Result<Option<Self>> {
+    fn of_answer(answer: &mut Answer) -> Result<Option<Self>, Flaw> {
         if let Some(graph) = answer.graph.take() {
             return Picture::new(&graph, &FxHashMap::default()).map(Some);
         }
         let picture = answer.proof().ok().map(|stored| Picture::of_proof(stored, answer.verdict));
-        picture.map(|picture| picture.ok_or_else(|| malformed("a number of the proof refers to nothing"))).transpose()
+        picture.map(|picture| picture.ok_or("a number of the proof refers to nothing")).transpose()
     }
 
     /// The tree of an iteration, which gives it up, with the labels `counterexample`, `lemma` and `pruned`.
-    fn of_iteration(iteration: &mut Iteration) -> Result<Self> {
+    fn of_iteration(iteration: &mut Iteration) -> Result<Self, Flaw> {
         let (art, mut marks) =
             (std::mem::replace(&mut iteration.art, Graph::new("art")), FxHashMap::<_, Tuple>::default());
         let paths = iteration.paths.iter().flatten().map(|&node| (node, "counterexample", Value::Flag(true)));
@@ -118,7 +121,7 @@ impl Picture {
         for (node, name, value) in paths.chain(lemmas).chain(pruned) {
             let old = marks.entry(node).or_default();
             let value = match old.get(name) {
-                _ if node >= art.nodes.len() => return Err(malformed("an iteration refers to no node")),
+                _ if node >= art.nodes.len() => return Err("an iteration refers to no node"),
                 Some(earlier @ Value::Text(_)) => format!("{earlier}; {value}").as_str().into(),
                 _ => value,
             };
@@ -130,7 +133,11 @@ impl Picture {
 
 impl Document {
     /// The graphs of an evidence file.
-    pub fn new(mut evidence: Evidence) -> Result<Self> {
+    pub fn new(evidence: Evidence) -> Result<Self> {
+        Self::of_evidence(evidence).map_err(|flaw| malformed("the evidence file", flaw))
+    }
+
+    fn of_evidence(mut evidence: Evidence) -> Result<Self, Flaw> {
         let mut cases = Vec::new();
         for (index, property) in evidence.properties.iter_mut().enumerate() {
             let pictures = property.answer.as_mut().map_or(Ok(None), Picture::of_answer)?.into_iter();
@@ -145,7 +152,7 @@ impl Document {
         let source = Source::read(path)?;
         match Recording::is_in(&source) {
             true => Document::default().with_recording(&source),
-            false => Document::new(Evidence::parse(&source)?),
+            false => Self::of_evidence(Evidence::parse(&source)?).map_err(|flaw| malformed(source.name(), flaw)),
         }
     }
 
@@ -153,7 +160,8 @@ impl Document {
     pub fn with_recording(mut self, source: &Source) -> Result<Self> {
         for (Recording { mut iterations }, number) in Recording::parse(source)?.into_iter().zip(1..) {
             iterations.retain(|iteration| !iteration.art.nodes.is_empty());
-            let pictures = iterations.iter_mut().map(Picture::of_iteration).collect::<Result<_>>()?;
+            let pictures = iterations.iter_mut().map(Picture::of_iteration).collect::<Result<_, _>>();
+            let pictures = pictures.map_err(|flaw| malformed(source.name(), flaw))?;
             let name = if number == 1 { "CEGAR film".into() } else { format!("CEGAR film {number}") };
             self.cases.push(Case { name, property: None, pictures, iterations });
         }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use clap::ArgMatches;
 use serde_json::{Map, Value};
@@ -17,9 +18,13 @@ use crate::schedule::Schedule;
 use crate::supervisor::{self, Limits, Slot};
 use crate::{arguments, files, status};
 
+/// The least time that is worth giving to a property.
+const LEAST_PART: Duration = Duration::from_millis(100);
+
 struct Check<'a> {
     front_end: &'a dyn FrontEnd,
     model: Arc<dyn Model>,
+    properties: Vec<Property>,
     schedule: Schedule,
     run: &'a Run,
     limits: &'a Limits,
@@ -53,12 +58,16 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
 
     let checked = match super::load(&options, &run, &limits) {
         Err(Error::Unknown(reason, detail)) => {
-            let (property, config) =
-                (Property::other(run.config.given("property").unwrap_or("model")), run.config.clone());
-            vec![Checked { property, answer: Err((reason, detail)), config, member: None, report: Default::default() }]
+            let property = Property::other(run.config.given("property").unwrap_or("model"));
+            vec![Checked::untried(property, reason, detail, &run.config)]
         }
         model => {
-            let check = Check { front_end, model: model?, schedule, run: &run, limits: &limits };
+            let (model, path) = (model?, options.paths[0].display());
+            let properties = model.properties();
+            if properties.is_empty() {
+                return Err(Error::usage(format!("{path}: the model has no property: give one with --property")));
+            }
+            let check = Check { front_end, model, properties, schedule, run: &run, limits: &limits };
             let witnesses = witness.map_or(Ok(Vec::new()), |path| check.witness_files(path))?;
             let companions = witnesses.iter().skip(1).map(|(path, _)| path.as_path());
             files::check_outputs(
@@ -111,13 +120,10 @@ fn printed_config(options: &Options, registry: &Registry) -> Result<Config> {
 impl Check<'_> {
     /// Each property gets an equal part of the time left, and those that it was not enough for get a second turn.
     fn all(&self) -> Result<Vec<Checked>> {
-        let count = self.model.properties().len();
-        if count == 0 {
-            return Err(Error::usage("the model has no property: give one with --property"));
-        }
+        let count = self.properties.len();
         let part = |among: usize| {
             let budget = self.limits.budget();
-            budget.remaining().map_or(budget.clone(), |left| budget.limited_to(left / among as u32))
+            budget.remaining().map_or(budget.clone(), |left| budget.limited_to(LEAST_PART.max(left / among as u32)))
         };
         let mut checked = (0..count).map(|index| self.one(index, part(count - index))).collect::<Result<Vec<_>>>()?;
         let late: Vec<usize> =
@@ -132,7 +138,14 @@ impl Check<'_> {
 
     fn one(&self, property: usize, budget: Budget) -> Result<Checked> {
         let (given, registry) = (&self.run.config, &self.run.registry);
-        let features = if is_auto(given) { self.model.features(property) } else { Vec::new() };
+        let (model, is_auto) = (self.model.clone(), is_auto(given));
+        let find = move || Ok(if is_auto { model.features(property) } else { Vec::new() });
+        let features = match self.limits.check().and_then(|()| self.limits.watch(find)) {
+            Err(Error::Unknown(reason, detail)) => {
+                return Ok(Checked::untried(self.properties[property].clone(), reason, detail, given));
+            }
+            features => features?,
+        };
         let mut members: Vec<(Option<Config>, Slot, Config)> = Vec::new();
         for member in self.schedule.members_for(&features).filter(|_| !features.is_empty()) {
             let merged = member.options.iter().chain(given.iter().filter(|(name, _)| *name != "engine")).collect();
@@ -165,13 +178,7 @@ impl Check<'_> {
             Err(Error::Unknown(reason, detail)) => Err((reason, detail)),
             other => Ok(other?),
         };
-        Ok(Checked {
-            property: self.model.properties().swap_remove(property),
-            answer,
-            config,
-            member,
-            report: finish.report,
-        })
+        Ok(Checked { property: self.properties[property].clone(), answer, config, member, report: finish.report })
     }
 
     /// The witness that was asked for and those that belong beside it, each with its ending.

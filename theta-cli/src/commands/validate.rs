@@ -1,5 +1,6 @@
 //! `theta validate`.
 
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -23,24 +24,21 @@ pub fn run(matches: &ArgMatches, registry: &Arc<Registry>) -> Result<u8> {
 
     // Every claim of the file is checked. Unless a property was named, the model may have more.
     let properties = model.properties();
+    let places: HashMap<&str, usize> =
+        properties.iter().enumerate().rev().map(|(index, property)| (property.name.as_str(), index)).collect();
+    let claimed: HashSet<&str> = evidence.properties.iter().map(|claim| claim.name.as_str()).collect();
+    let has_all_asked = run.config.given("property").is_some() && places.keys().all(|name| claimed.contains(name));
     let mut lines = Vec::new();
     for claim in &evidence.properties {
-        let outcome = match (properties.iter().position(|property| property.name == claim.name), &claim.answer) {
-            (None, _)
-                if run.config.given("property").is_some()
-                    && properties
-                        .iter()
-                        .all(|asked| evidence.properties.iter().any(|each| each.name == asked.name)) =>
-            {
-                continue;
-            }
+        let outcome = match (places.get(claim.name.as_str()), &claim.answer) {
+            (None, _) if has_all_asked => continue,
             (None, _) => Ok(Validity::Rejected("the model, as the options describe it, has no such property".into())),
             (_, None) => Err(Error::incomplete("the check ended without an answer")),
             (_, Some(answer)) if !answer.certified => Err(Error::incomplete("the answer has no certificate")),
-            (Some(index), Some(answer)) => {
+            (Some(&index), Some(answer)) => limits.check().and_then(|()| {
                 let validate = |_| model.validate(index, answer, &run);
                 supervisor::race(&[(supervisor::Slot::ALONE, run.clone())], validate, &limits, &limits.budget()).result
-            }
+            }),
         };
         lines.push(match outcome {
             Ok(Validity::Accepted) => (status::HOLDS, format!("{}: VALID", claim.name)),

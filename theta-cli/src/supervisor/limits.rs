@@ -1,37 +1,26 @@
 //! The limits of a whole command, and what ends it early: the clock, the memory, a signal or a panic.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use theta_core::{Budget, Error, Reason, Result};
 
+use super::signals;
+
 /// The stack of a thread that reads or checks a model. Parsers recurse on nesting, up to their limit.
 pub(super) const STACK_BYTES: usize = 256 << 20;
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static LAST_PANIC: Mutex<String> = Mutex::new(String::new());
 
-/// Makes Ctrl-C and SIGTERM end the run as `unknown`, and keeps panics for [`catching`] to report.
+/// Handles signals, and keeps panics for [`catching`] to report.
 pub fn take_over_signals_and_panics() {
-    extern "C" fn note(_: libc::c_int) {
-        INTERRUPTED.store(true, Ordering::Relaxed);
-    }
-    for signal in [libc::SIGINT, libc::SIGTERM] {
-        // SAFETY: the handler only stores to an atomic.
-        unsafe { libc::signal(signal, note as *const () as libc::sighandler_t) };
-    }
+    signals::take_over();
     std::panic::set_hook(Box::new(|panic| {
         tracing::debug!("{}", std::backtrace::Backtrace::capture());
         *LAST_PANIC.lock().unwrap_or_else(PoisonError::into_inner) = panic.to_string().replace('\n', " ");
     }));
-}
-
-/// Whether Ctrl-C or SIGTERM has come.
-pub fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
 }
 
 /// Turns a panic into a fault of ours.
@@ -45,17 +34,24 @@ fn system_value(name: libc::c_int) -> u64 {
     u64::try_from(unsafe { libc::sysconf(name) }).unwrap_or(0)
 }
 
-/// The bytes of a process that are in memory and belong to no file, or 0 where the system does not say.
-pub(super) fn resident(process: impl std::fmt::Display) -> u64 {
-    let text = std::fs::read_to_string(format!("/proc/{process}/statm")).unwrap_or_default();
+/// The bytes of a process and its descendants that are in memory and belong to no file, or 0 where the system does
+/// not say.
+pub(super) fn resident(process: libc::pid_t) -> u64 {
+    let read = |path: std::path::PathBuf| std::fs::read_to_string(path).unwrap_or_default();
+    let text = read(format!("/proc/{process}/statm").into());
     let pages = |field: usize| text.split(' ').nth(field).and_then(|pages| pages.parse::<u64>().ok()).unwrap_or(0);
-    pages(1).saturating_sub(pages(2)) * system_value(libc::_SC_PAGESIZE)
+    let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+    let children: String = threads.map(|thread| read(thread.path().join("children"))).collect();
+    let below: u64 = children.split_whitespace().flat_map(str::parse).map(resident).sum();
+    pages(1).saturating_sub(pages(2)) * system_value(libc::_SC_PAGESIZE) + below
 }
 
 pub struct Limits {
     started: Instant,
     budget: Budget,
     bytes: u64,
+    /// Why some work was left running, after which no worker may be forked.
+    abandoned: OnceLock<Error>,
     pub jobs: usize,
 }
 
@@ -68,6 +64,7 @@ impl Limits {
             started: Instant::now(),
             budget,
             bytes: megabytes.map_or(0.85 * machine, |megabytes| megabytes * 1e6) as u64,
+            abandoned: OnceLock::new(),
             jobs,
         }
     }
@@ -80,8 +77,13 @@ impl Limits {
         self.started.elapsed()
     }
 
+    /// Fails once no more work may be started.
+    pub fn check(&self) -> Result<()> {
+        self.abandoned.get().cloned().map_or(Ok(()), Err).and(self.check_time(None)).and(self.budget.check())
+    }
+
     pub(super) fn check_time(&self, deadline: Option<Instant>) -> Result<()> {
-        if INTERRUPTED.load(Ordering::Relaxed) {
+        if signals::is_interrupted() {
             self.budget.interrupt();
             self.budget.check()
         } else if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -93,6 +95,7 @@ impl Limits {
 
     pub(super) fn check_memory(&self, bytes: u64) -> Result<()> {
         match bytes > self.bytes {
+            _ if signals::is_out_of_memory() => Err(Error::Unknown(Reason::Memory, signals::REFUSED_MEMORY.into())),
             true => Err(Error::Unknown(Reason::Memory, format!("more than {} MB were needed", self.bytes / 1_000_000))),
             false => Ok(()),
         }
@@ -107,7 +110,10 @@ impl Limits {
         let deadline = self.budget.remaining().map(|left| Instant::now() + left);
         loop {
             match receiver.recv_timeout(Duration::from_millis(10)) {
-                Err(RecvTimeoutError::Timeout) => self.check_time(deadline).and(self.check_memory(resident("self")))?,
+                Err(RecvTimeoutError::Timeout) => {
+                    let within = self.check_time(deadline).and(self.check_memory(resident(std::process::id() as _)));
+                    within.inspect_err(|error| _ = self.abandoned.set(error.clone()))?;
+                }
                 // The thread must be gone before any worker is forked.
                 result => {
                     return thread

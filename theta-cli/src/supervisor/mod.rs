@@ -1,6 +1,7 @@
 //! Runs engines in worker processes, since a solver can ignore an interrupt, crash or eat the memory.
 
 mod limits;
+mod signals;
 mod worker;
 
 use std::io::IsTerminal;
@@ -11,7 +12,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use theta_core::{Budget, Error, Reason, Result, Run};
 
-pub use limits::{Limits, catching, is_interrupted, take_over_signals_and_panics};
+pub use limits::{Limits, catching, take_over_signals_and_panics};
+pub use signals::is_interrupted;
 pub use worker::Report;
 use worker::Worker;
 

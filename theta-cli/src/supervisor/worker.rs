@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use theta_core::{Error, Reason, Result, Run};
 
 use super::limits::{STACK_BYTES, catching, resident};
+use super::signals::{REFUSED_MEMORY, allow_abort, has_memory_cap};
 
 /// Each message is a line: one of these letters, then JSON.
 const STATS: u8 = b's';
@@ -44,6 +45,7 @@ impl Worker {
             -1 => Err(failed(std::io::Error::last_os_error())),
             0 => {
                 drop(pipe);
+                allow_abort();
                 serve(work, run, writer, parent)
             }
             process => Ok(Worker { process: Some(process), pipe, received: Vec::new(), is_running: true }),
@@ -131,9 +133,7 @@ impl Worker {
                     Reason::Memory,
                     "the worker was killed, as the system does for want of memory".into(),
                 ),
-                libc::SIGABRT if has_memory_cap() => {
-                    Error::Unknown(Reason::Memory, "the system refused more memory".into())
-                }
+                libc::SIGABRT if has_memory_cap() => Error::Unknown(Reason::Memory, REFUSED_MEMORY.into()),
                 libc::SIGXCPU => {
                     Error::Unknown(Reason::Timeout, "the system's limit on processor time was reached".into())
                 }
@@ -148,13 +148,6 @@ impl Drop for Worker {
         self.signal(libc::SIGKILL);
         self.wait();
     }
-}
-
-/// Whether `ulimit -v` is set, under which a failed allocation aborts.
-fn has_memory_cap() -> bool {
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: `limit` is a live structure.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) == 0 && limit.rlim_cur != libc::RLIM_INFINITY }
 }
 
 /// The life of the child: the work in one thread, and reports from the other.

@@ -13,6 +13,9 @@ use super::Position;
 /// How many bytes of a long line are shown on either side of the fault.
 const CONTEXT: usize = 80;
 
+/// The most characters of one word in a message, which can quote a name of any length.
+const LONGEST_WORD: usize = 500;
+
 /// A message about bad input or usage. It holds its own copy of the source line, so it outlives the file.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Diagnostic {
@@ -31,7 +34,11 @@ impl Diagnostic {
     /// A message with no place.
     #[doc(hidden)]
     pub fn new(message: impl Into<String>) -> Self {
-        Diagnostic { message: message.into(), excerpt: None }
+        let cut = |word: &str| match word.char_indices().nth(LONGEST_WORD) {
+            Some((end, _)) => format!("{}...", &word[..end]),
+            None => word.into(),
+        };
+        Diagnostic { message: message.into().split(' ').map(cut).collect::<Vec<_>>().join(" "), excerpt: None }
     }
 
     /// Places the message at `length` bytes of `line`, from the byte column of `position`.

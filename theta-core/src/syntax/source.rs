@@ -1,7 +1,7 @@
 //! Source files, read the same however they were saved, and places in them.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 use super::Diagnostic;
-use crate::{Error, Result};
+use crate::{Error, Reason, Result};
 
 /// The largest file that is read.
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -70,7 +70,10 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         return Err(too_large());
     }
     let mut bytes = Vec::new();
-    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| failed(&cause))?;
+    file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| match cause.kind() {
+        ErrorKind::OutOfMemory => Error::Unknown(Reason::Memory, format!("{} does not fit in memory", path.display())),
+        _ => failed(&cause),
+    })?;
     if bytes.len() as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(bytes) }
 }
 
