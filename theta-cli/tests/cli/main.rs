@@ -5,10 +5,13 @@ mod commands;
 mod differential;
 mod explore;
 mod extension;
+mod fuzz;
 mod golden;
 mod inputs;
 mod limits;
+mod surroundings;
 mod tampering;
+mod watched;
 
 use std::path::PathBuf;
 use std::process::Command;
