@@ -18,8 +18,8 @@ use crate::schedule::Schedule;
 use crate::supervisor::{self, Limits, Slot};
 use crate::{arguments, files, status};
 
-/// The least time that is worth giving to a property.
-const LEAST_PART: Duration = Duration::from_millis(100);
+/// Among many properties, each gets at least this long, or a tenth of the time left if that is less.
+const LEAST_PART: Duration = Duration::from_secs(1);
 
 struct Check<'a> {
     front_end: &'a dyn FrontEnd,
@@ -123,7 +123,9 @@ impl Check<'_> {
         let count = self.properties.len();
         let part = |among: usize| {
             let budget = self.limits.budget();
-            budget.remaining().map_or(budget.clone(), |left| budget.limited_to(LEAST_PART.max(left / among as u32)))
+            budget
+                .remaining()
+                .map_or(budget.clone(), |left| budget.limited_to(LEAST_PART.min(left / 10).max(left / among as u32)))
         };
         let mut checked = (0..count).map(|index| self.one(index, part(count - index))).collect::<Result<Vec<_>>>()?;
         let late: Vec<usize> =

@@ -73,7 +73,12 @@ impl Sort {
     /// Says why terms cannot have this sort, if they cannot.
     #[doc(hidden)]
     pub fn check(self) -> Result<Self, String> {
+        const MAX_DIMENSIONS: usize = 64;
+        let element = |sort: &Sort| if let Sort::Array((_, element)) = sort { Some(*element) } else { None };
         match self {
+            Sort::Array(_) if std::iter::successors(element(&self), element).count() > MAX_DIMENSIONS => {
+                Err(format!("an array has more than {MAX_DIMENSIONS} dimensions, which is the limit"))
+            }
             Sort::BitVec(width) if !(1..=Self::MAX_WIDTH).contains(&width) => {
                 Err(format!("a bit-vector has 1 to {} bits, not {width}", Self::MAX_WIDTH))
             }

@@ -11,6 +11,9 @@ use crate::c::types::{Length, Type};
 /// Arrays up to this length are handled without a loop.
 const MAX_UNROLLED: u64 = 16;
 
+/// The most scalars and loops that the writing of one object becomes.
+const MAX_PARTS: usize = 100_000;
+
 /// The most expressions in a checked program.
 const MAX_EXPRESSIONS: u32 = 20_000_000;
 
@@ -93,6 +96,7 @@ impl Checker<'_> {
             _ if ty.is_scalar() => steps.push(self.write_scalar(to, ty, content)?),
             _ => drop(self.size_of(ty, span)?),
         }
+        let before = steps.len();
         for (offset, ty) in parts {
             let mut shifted = |address: &Expression| {
                 let place = self.at_offset(address.clone(), offset, ty.clone(), Reach::Any);
@@ -102,6 +106,9 @@ impl Checker<'_> {
                 if let Content::From(from) = content { Content::From(shifted(from)?) } else { content.clone() };
             let to = shifted(to)?;
             self.write_object(&to, &ty, &content, with_padding, steps)?;
+            if steps.len() - before > MAX_PARTS {
+                return Err(self.error(span, format!("this writes more than {MAX_PARTS} members, which is the limit")));
+            }
         }
         Ok(())
     }

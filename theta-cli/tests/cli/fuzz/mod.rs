@@ -23,7 +23,8 @@ const LIMITS: &str = "--timeout 1 --memory 1000 --jobs 1";
 const SEEDS: &str = "theta-cli/tests/cli/fuzz/seeds";
 
 /// Errors that have no line and column, as they are about the command line or about a file as a whole.
-const UNPLACED: &str = "cannot read |error: --|no property|nothing to check|has no graph|the evidence is malformed";
+const UNPLACED: &str =
+    "cannot read |error: --|no property|no such property|nothing to check|has no graph|the evidence is malformed";
 
 /// Files and the arguments that name them.
 struct Case {
