@@ -72,10 +72,9 @@ fn deep_nesting_is_refused_in_every_format() {
 fn a_small_file_that_asks_for_too_much_is_refused() {
     let folder = Folder::new();
     let squares = lines(40, |index| format!("const double c{} = c{index} * c{index};", index + 1));
-    let structs = lines(30, |index| format!("struct s{} {{ struct s{index} a, b; }};", index + 1));
     for (name, contents, cause) in [
         ("a.cfa", format!("main process p {{ var x : {}int }}", "[int] -> ".repeat(1000)), "dimensions"),
-        ("b.c", format!("struct s0 {{ char c; }}; {structs} struct s30 u, v; int main() {{ u = v; }}"), "members"),
+        ("b.c", "struct { char c[16][16][16][16][16][16][16]; } u, v; int main() { u = v; }".into(), "members"),
         ("a.btor2", "1 sort bitvec 4000000000".into(), "65536 bits"),
         ("a.smv", "MODULE main VAR x : array 0..2000000000 of boolean;".into(), "limit"),
         ("b.smv", format!("MODULE main INVARSPEC {}", "x".repeat(100_000)), "not declared"),

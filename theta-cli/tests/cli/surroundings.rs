@@ -152,6 +152,8 @@ fn a_cap_on_the_address_space_gives_an_answer_or_unknown() {
     let folder = Folder::new();
     folder.write("small.i", "void reach_error(void); int main() { reach_error(); }");
     under_ulimit(&folder, "-v 900000", "check small.i").expect(10);
+    under_ulimit(&folder, "-v 3000000", "check arbiter.aag --engine bdd").expect(10);
+    under_ulimit(&folder, "-v 900000", "check arbiter.aag --engine bdd").expect(20);
     // This file has no blocks on the disk, but must be held in memory.
     File::create(folder.path("large.smv")).unwrap().set_len(600 << 20).unwrap();
     folder.write("long.smv", format!("MODULE main VAR {} : array 0..1000000 of boolean;", "x".repeat(10_000)));

@@ -43,10 +43,25 @@ fn exhausted(_: OutOfMemory) -> Error {
     Error::Unknown(Reason::Memory, "the BDDs outgrew their table of nodes".into())
 }
 
+/// The most nodes, up to `wanted`, that the system has room for. OxiDD reserves them at once, and a stack of 1 GiB,
+/// and aborts if it cannot.
+fn affordable(wanted: usize) -> Result<usize> {
+    const NODE_BYTES: usize = 16;
+    let reserve = |bytes: usize| {
+        let mut room = Vec::<u8>::new();
+        room.try_reserve_exact(bytes).ok().map(|()| std::hint::black_box(room))
+    };
+    // As much again must be left for the tables that grow with the nodes.
+    let fits =
+        |nodes: &usize| [1 << 30, nodes * NODE_BYTES, nodes * NODE_BYTES].map(reserve).iter().all(Option::is_some);
+    let refused = || Error::Unknown(Reason::Memory, "the system refused the memory for BDDs".into());
+    (0..8).map(|halvings| wanted >> halvings).find(fits).ok_or_else(refused)
+}
+
 impl Manager {
     pub fn new(bits: usize, capacity: usize, run: &Run) -> Result<Rc<Self>> {
         let reordering = run.config.choice(&REORDER)?;
-        let inner = oxidd::bcdd::new_manager(capacity, 1 << (10 + bits / 4).min(18), 1);
+        let inner = oxidd::bcdd::new_manager(affordable(capacity)?, 1 << (10 + bits / 4).min(18), 1);
         let indices = inner.with_manager_exclusive(|manager| manager.add_vars(2 * bits as Index));
         let partner = |index: Index| inner.with_manager_shared(|manager| BCDDFunction::var(manager, index ^ 1));
         let partners = indices.clone().map(partner).collect::<Result<Vec<_>, _>>().map_err(exhausted)?;
