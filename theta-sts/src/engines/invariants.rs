@@ -12,7 +12,7 @@ use theta_core::{Result, Run, Setting};
 use super::simulation::Walker;
 
 pub(super) const INVARIANTS: Setting =
-    Setting::choice("invariants", &["true", "false"], "For kind and pdr: guess and prove simple invariants first");
+    Setting::choice("invariants", &["true", "false"], "For kind, pdr and ic3ia: guess and prove invariants first");
 
 /// With more numeric variables than this at a location, relations between two of them are not tried.
 const MAX_RELATED: usize = 12;
