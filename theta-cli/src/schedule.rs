@@ -6,7 +6,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use theta_core::syntax::Source;
-use theta_core::{Config, Error, Registry, Result};
+use theta_core::{Config, Registry, Result};
 use toml::{Spanned, Value};
 
 use crate::options::{SCHEDULE, from_table, parse_toml};
@@ -32,8 +32,7 @@ struct Entry {
     #[serde(default)]
     unless: Vec<String>,
     share: Option<std::num::NonZeroU32>,
-    #[serde(default)]
-    after: f64,
+    after: Option<Spanned<f64>>,
     options: IndexMap<Spanned<String>, Value>,
 }
 
@@ -59,14 +58,14 @@ impl Schedule {
             None => Source::new("the built-in schedule", BUILT_IN),
         };
         let file: File = parse_toml(&source)?;
+        let delay = |after: Spanned<f64>| {
+            Duration::try_from_secs_f64(*after.get_ref())
+                .map_err(|_| source.error(after.span(), "`after` takes a number of seconds"))
+        };
         let member = |Entry { when, unless, share, after, options }| {
             Ok(Member {
                 options: from_table(options, &source, registry)?,
-                slot: Slot {
-                    share: share.map_or(1, u32::from),
-                    after: Duration::try_from_secs_f64(after)
-                        .map_err(|_| Error::usage(format!("{}: `after` takes a number of seconds", source.name())))?,
-                },
+                slot: Slot { share: share.map_or(1, u32::from), after: after.map_or(Ok(Duration::ZERO), delay)? },
                 when,
                 unless,
             })
