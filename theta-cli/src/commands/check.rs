@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::ArgMatches;
 use serde_json::{Map, Value};
@@ -15,11 +15,8 @@ use theta_evidence::Document;
 use crate::options::{LIMITS, Options, SCHEDULE, in_force, is_auto, to_toml};
 use crate::report::{self, Checked};
 use crate::schedule::Schedule;
-use crate::supervisor::{self, Limits, Slot};
+use crate::supervisor::{self, GRACE, Limits, Slot};
 use crate::{arguments, files, status};
-
-/// Among many properties, each gets at least this long, or a tenth of the time left if that is less.
-const LEAST_PART: Duration = Duration::from_secs(1);
 
 struct Check<'a> {
     front_end: &'a dyn FrontEnd,
@@ -117,22 +114,32 @@ fn printed_config(options: &Options, registry: &Registry) -> Result<Config> {
     Ok(config)
 }
 
+/// The time for the first of `among` properties, after `lost` has gone on others without an answer.
+///
+/// An equal part of very many is too short for any answer. A longer one takes from those that come later, so it shrinks
+/// once it has not paid. A turn can run over by its grace, for which the last ones must not pay either.
+fn part(left: Duration, among: usize, lost: Duration) -> Duration {
+    let least = Duration::from_millis(if lost <= left / 4 { 1000 } else { 50 });
+    let equal = left.saturating_sub(GRACE * (among as u32 - 1)) / among as u32;
+    least.min(left / 10).max(equal)
+}
+
 impl Check<'_> {
     /// Each property gets an equal part of the time left, and those that it was not enough for get a second turn.
     fn all(&self) -> Result<Vec<Checked>> {
         let count = self.properties.len();
-        let part = |among: usize| {
-            let budget = self.limits.budget();
-            budget
-                .remaining()
-                .map_or(budget.clone(), |left| budget.limited_to(LEAST_PART.min(left / 10).max(left / among as u32)))
+        let turn = |index: usize, among: usize, lost: &mut Duration| {
+            let (budget, started) = (self.limits.budget(), Instant::now());
+            let part = budget.remaining().map_or(budget.clone(), |left| budget.limited_to(part(left, among, *lost)));
+            self.one(index, part).inspect(|checked| *lost += started.elapsed() * u32::from(checked.answer.is_err()))
         };
-        let mut checked = (0..count).map(|index| self.one(index, part(count - index))).collect::<Result<Vec<_>>>()?;
+        let (mut lost, mut lost_again) = (Duration::ZERO, Duration::ZERO);
+        let mut checked = (0..count).map(|index| turn(index, count - index, &mut lost)).collect::<Result<Vec<_>>>()?;
         let late: Vec<usize> =
             (0..count).filter(|&index| matches!(checked[index].answer, Err((Reason::Timeout, _)))).collect();
         for (done, &index) in late.iter().enumerate() {
             if self.limits.budget().remaining().is_some_and(|left| left > self.limits.elapsed() / count as u32) {
-                checked[index] = self.one(index, part(late.len() - done))?;
+                checked[index] = turn(index, late.len() - done, &mut lost_again)?;
             }
         }
         Ok(checked)
@@ -237,5 +244,25 @@ impl Check<'_> {
             evidence.add(&each.property, answer);
         }
         evidence
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn hard_properties_leave_time_for_those_after_them() {
+        let (mut left, mut lost) = (Duration::from_secs(60), Duration::ZERO);
+        for among in (1..=200).rev() {
+            let given = part(left, among, lost);
+            assert!(given >= Duration::from_millis(150), "{given:?} with {among} to go");
+            (left, lost) = (left.saturating_sub(given + GRACE), lost + given + GRACE);
+        }
+    }
+
+    #[test]
+    fn one_of_very_many_properties_gets_a_second_while_there_are_answers() {
+        assert_eq!(part(Duration::from_secs(60), 20_000, Duration::ZERO), Duration::from_secs(1));
     }
 }

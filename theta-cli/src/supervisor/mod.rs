@@ -18,7 +18,7 @@ pub use worker::Report;
 use worker::Worker;
 
 /// How long after its deadline a worker may take to report its last statistics. One that owes files gets longer.
-const GRACE: Duration = Duration::from_millis(60);
+pub const GRACE: Duration = Duration::from_millis(60);
 
 /// How a race ended.
 pub struct Finish<T> {
