@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::fs::File;
 use std::io;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, parent_id};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -42,9 +42,16 @@ pub fn allowed_cores() -> io::Result<Vec<usize>> {
     }
 }
 
+/// Asks, between fork and exec, for a signal when the parent dies. None would come if it has died since the fork.
+fn end_with(parent: u32, signal: c_int) -> io::Result<()> {
+    // SAFETY: the call changes only this process's own settings.
+    checked(unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, signal) })?;
+    if parent_id() == parent { Ok(()) } else { Err(io::Error::from_raw_os_error(libc::ESRCH)) }
+}
+
 /// Keeps a worker on some of the [`allowed_cores`], if any are given, and has it told when its parent dies.
 pub fn tie(command: &mut Command, cores: &[usize]) {
-    let cores = cores.to_vec();
+    let (cores, parent) = (cores.to_vec(), std::process::id());
     // SAFETY: the closure makes only system calls, on data of its own.
     unsafe {
         command.pre_exec(move || {
@@ -53,7 +60,7 @@ pub fn tie(command: &mut Command, cores: &[usize]) {
             if !cores.is_empty() {
                 checked(libc::sched_setaffinity(0, size_of_val(&set), &set))?;
             }
-            checked(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGTERM))
+            end_with(parent, libc::SIGTERM)
         });
     }
 }
@@ -191,14 +198,14 @@ fn excess(limits: &Limits, cpu_s: f64, wall_s: f64, memory_mb: f64) -> Option<Ex
 
 /// Runs a command to its end or to a limit, and leaves no process behind. Gives nothing if this process is told to stop.
 pub fn execute(mut command: Command, limits: &Limits, [output, errors]: [&File; 2]) -> io::Result<Option<Usage>> {
-    let no_signals = signal_set(&[]);
+    let (no_signals, parent) = (signal_set(&[]), std::process::id());
     command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?).process_group(0);
     // SAFETY: the closure makes only system calls, on data of its own.
     unsafe {
         command.pre_exec(move || {
             checked(libc::sigprocmask(libc::SIG_SETMASK, &no_signals, std::ptr::null_mut()))?;
             checked(libc::setrlimit(libc::RLIMIT_CORE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }))?;
-            checked(libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))
+            end_with(parent, libc::SIGKILL)
         });
     }
     let started = Instant::now();

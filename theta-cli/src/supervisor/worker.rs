@@ -13,7 +13,10 @@ use theta_core::{Error, Reason, Result, Run};
 use super::limits::{STACK_BYTES, catching, resident};
 use super::signals::{REFUSED_MEMORY, allow_abort, has_memory_cap};
 
-/// Each message is a line: one of these letters, then JSON.
+/// A worker's first byte: it now dies with the supervisor.
+const TIED: u8 = b't';
+
+/// Each message after that is a line: one of these letters, then JSON.
 const STATS: u8 = b's';
 const ATTACHMENTS: u8 = b'a';
 const RESULT: u8 = b'r';
@@ -38,7 +41,7 @@ impl Worker {
     /// Forks. The calling process must have no other thread.
     pub fn start<T: Serialize + Send>(work: impl FnOnce() -> Result<T> + Send, run: &Run) -> Result<Self> {
         let failed = |cause| Error::Unknown(Reason::Memory, format!("no worker could be started: {cause}"));
-        let (pipe, writer) = std::io::pipe().map_err(failed)?;
+        let (mut pipe, writer) = std::io::pipe().map_err(failed)?;
         let parent = std::process::id();
         // SAFETY: there is no other thread, so the child may do all that the parent may. It never returns from here.
         match unsafe { libc::fork() } {
@@ -48,7 +51,13 @@ impl Worker {
                 allow_abort();
                 serve(work, run, writer, parent)
             }
-            process => Ok(Worker { process: Some(process), pipe, received: Vec::new(), is_running: true }),
+            process => {
+                // A child that is stopped before it is tied to this process could outlive it. One that dies instead of
+                // saying so is found out by `receive`.
+                drop(writer);
+                let _ = pipe.read_exact(&mut [TIED]);
+                Ok(Worker { process: Some(process), pipe, received: Vec::new(), is_running: true })
+            }
         }
     }
 
@@ -163,6 +172,9 @@ fn serve<T: Serialize + Send>(
     // SAFETY: the call only sets an attribute of this process, so that it dies with the supervisor even when stopped.
     unsafe {
         libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+    }
+    if pipe.write_all(&[TIED]).is_err() {
+        exit();
     }
     let mut send = |kind: u8, json: String| {
         let sent = [&[kind], json.as_bytes(), b"\n"].into_iter().try_for_each(|part| pipe.write_all(part));

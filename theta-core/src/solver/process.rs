@@ -78,10 +78,15 @@ impl Process {
         let mut command = Command::new(name);
         command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         #[cfg(target_os = "linux")]
-        // SAFETY: `prctl` may be called between fork and exec. It makes the program end with a worker that is killed.
+        // SAFETY: these calls may be made between fork and exec. The program then ends with a worker that is killed.
         unsafe {
-            std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+            let parent = libc::getpid();
+            std::os::unix::process::CommandExt::pre_exec(&mut command, move || {
                 libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                // No signal comes for a parent that has died since the fork.
+                if libc::getppid() != parent {
+                    libc::_exit(1);
+                }
                 Ok(())
             });
         }
