@@ -96,7 +96,8 @@ pub fn race<T: Serialize + DeserializeOwned + Send>(
             let due =
                 running.iter().map(|&index| field[index].slot.after).min().unwrap_or_default().max(started.elapsed());
             running.retain(|&index| field[index].slot.after <= due);
-            running.sort_by_key(|&index| field[index].used / field[index].slot.share);
+            // The coming turn counts too, so that the shares hold from the start.
+            running.sort_by_key(|&index| (field[index].used + quantum) / field[index].slot.share);
             running.truncate(limits.jobs);
             for (index, entrant) in field.iter_mut().enumerate().filter(|(_, entrant)| entrant.failure.is_none()) {
                 match &mut entrant.worker {
