@@ -125,7 +125,10 @@ impl<'a> Reader<'a> {
     /// The number in an element's only label.
     fn number(&self, node: Node<'a, 'a>, label: &str, default: u32) -> Result<u64> {
         let Some(label) = self.children(node, &[label])?.pop() else { return Ok(default.into()) };
-        let text = label.children().find(|child| child.has_tag_name("text")).and_then(|text| text.text()).unwrap_or("");
+        // A comment can split the text into several nodes.
+        let parts =
+            label.children().find(|child| child.has_tag_name("text")).into_iter().flat_map(|text| text.descendants());
+        let text: String = parts.filter(Node::is_text).filter_map(|part| part.text()).collect();
         text.trim()
             .parse::<u32>()
             .map(u64::from)

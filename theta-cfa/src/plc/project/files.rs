@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use theta_core::syntax::Source;
 use theta_core::{Error, Result};
 
-use super::xml::Xml;
+use super::xml::{Xml, text_of};
 
 /// The endings that only PLC files have.
 pub const ENDINGS: [&str; 18] = [
@@ -89,9 +89,8 @@ pub fn files_of_project(project: &Source) -> Result<Vec<PathBuf>> {
     let folder = Path::new(project.name()).parent().unwrap_or(Path::new(""));
     let mut paths = Vec::new();
     for item in xml.root().descendants().filter(|node| node.has_tag_name("Compile")) {
-        let is_excluded = item.children().any(|child| {
-            child.has_tag_name("ExcludeFromBuild") && child.text().is_some_and(|text| text.trim() == "true")
-        });
+        let is_excluded =
+            item.children().any(|child| child.has_tag_name("ExcludeFromBuild") && text_of(child).trim() == "true");
         let path = folder.join(xml.attribute(item, "Include")?.replace('\\', "/").replace("%20", " "));
         if !is_excluded && ENDINGS.contains(&&*ending(&path)) && !is_project_file(&path) {
             paths.push(path);

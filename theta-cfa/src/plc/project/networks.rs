@@ -6,7 +6,7 @@
 use roxmltree::Node;
 use theta_core::Result;
 
-use super::xml::{Xml, elements};
+use super::xml::{Xml, elements, text_of};
 use crate::plc::syntax::ast::{Action, Argument, Body, Declaration, Expression, Name, Statement};
 use crate::plc::syntax::reader::Reader;
 
@@ -23,8 +23,8 @@ fn member<'a, 's>(object: Node<'a, 's>, name: &str) -> Option<Node<'a, 's>> {
     elements(object).find(|each| each.attribute("n") == Some(name) && !each.has_tag_name("n"))
 }
 
-fn text<'a>(object: Node<'a, '_>, name: &str) -> &'a str {
-    member(object, name).and_then(|value| value.text()).unwrap_or("").trim_matches('"').trim()
+fn text(object: Node, name: &str) -> String {
+    member(object, name).map(text_of).unwrap_or_default().trim_matches('"').trim().into()
 }
 
 /// The items of the list at the end of a path of members.
@@ -32,8 +32,8 @@ fn items<'a, 's>(object: Node<'a, 's>, path: &[&str]) -> Vec<Node<'a, 's>> {
     path.iter().try_fold(object, |holder, name| member(holder, name)).into_iter().flat_map(elements).collect()
 }
 
-fn names<'a>(block: Node<'a, '_>, list: &str) -> Vec<&'a str> {
-    items(block, &[list, "Names"]).iter().map(|name| name.text().unwrap_or("").trim()).collect()
+fn names(block: Node, list: &str) -> Vec<String> {
+    items(block, &[list, "Names"]).iter().map(|&name| text_of(name).trim().into()).collect()
 }
 
 fn flags(object: Node) -> u32 {
@@ -83,7 +83,7 @@ impl<'a, 's> Networks<'a, 's> {
     fn network(&mut self, network: Node<'a, 's>) -> Result<()> {
         self.expect(text(network, "ILActive") != "true", network);
         if !text(network, "Label").is_empty() {
-            self.add(Statement::label(Name::new(text(network, "Label"), self.xml.at(network))));
+            self.add(Statement::label(Name::new(&text(network, "Label"), self.xml.at(network))));
         }
         items(network, &["NetworkItems"]).into_iter().try_for_each(|tree| self.tree(tree, false).map(drop))
     }
@@ -147,7 +147,7 @@ impl<'a, 's> Networks<'a, 's> {
         let (flags, at) = (flags(operand), self.xml.at(operand));
         let leave = |action| Ok(Some(Statement::when(value.clone(), vec![Statement { action, at }])));
         match flags {
-            JUMP => return leave(Action::Jump(Name::new(text(operand, "Operand"), at))),
+            JUMP => return leave(Action::Jump(Name::new(&text(operand, "Operand"), at))),
             RETURN => return leave(Action::Return),
             _ => self.expect(flags <= RESET, operand),
         }
@@ -168,14 +168,17 @@ impl<'a, 's> Networks<'a, 's> {
     }
 
     fn arguments(&mut self, block: Node<'a, 's>, is_operator: bool) -> Result<Vec<Argument>> {
-        self.expect(items(block, &["InputFlags"]).iter().all(|each| ["", "0"].contains(&text(*each, "Flags"))), block);
+        self.expect(
+            items(block, &["InputFlags"]).iter().all(|each| ["", "0"].contains(&text(*each, "Flags").as_str())),
+            block,
+        );
         let (names, mut arguments) = (names(block, "InputParam"), Vec::new());
         for (position, tree) in items(block, &["InputItems"]).into_iter().enumerate() {
             let is_enable = position == 0 && text(block, "EN") == "true";
             let name = if is_enable {
                 Some("EN")
             } else {
-                names.get(position).copied().filter(|name| !name.is_empty() && !is_operator)
+                names.get(position).map(String::as_str).filter(|name| !name.is_empty() && !is_operator)
             };
             match (self.tree(tree, true)?, name) {
                 (Some(value), Some(name)) => arguments.push(Argument::input(name, value)),
@@ -189,8 +192,8 @@ impl<'a, 's> Networks<'a, 's> {
     /// A box. Its first output goes on to the tree around it, and each output can be assigned to an operand.
     fn block(&mut self, block: Node<'a, 's>, is_used: bool) -> Result<Option<Expression>> {
         let (kind, at) = (text(block, "CallType"), self.xml.at(block));
-        let function = Name::new(text(block, "BoxType"), at);
-        let is_operator = !["FunctionBlock", "Function", "Program", "Method", "Action"].contains(&kind);
+        let function = Name::new(&text(block, "BoxType"), at);
+        let is_operator = !["FunctionBlock", "Function", "Program", "Method", "Action"].contains(&kind.as_str());
         self.expect(member(block, "STSnippet").is_none(), block);
         self.reader.uses.insert(function.key.clone());
         let mut arguments = self.arguments(block, is_operator)?;
@@ -217,10 +220,10 @@ impl<'a, 's> Networks<'a, 's> {
             if operand.is_none() && (position > 0 || !is_used) {
                 continue;
             }
-            let name = names.get(position).copied().unwrap_or("");
+            let name = names.get(position).map_or("", String::as_str);
             let is_result = position == result_position
                 && (is_operator || name.is_empty() || function.key.ends_with(&name.to_uppercase()));
-            let value = match kind {
+            let value = match kind.as_str() {
                 _ if position < result_position => done.clone(),
                 "FunctionBlock" | "Program" | "Action" => callee.clone().field(name),
                 _ if is_result => result.insert(self.new_wire(block)).clone(),

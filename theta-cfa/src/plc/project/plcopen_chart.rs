@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use theta_core::Result;
 
 use super::diagram::{Diagram, coordinate};
-use super::xml::{Xml, additions, child, children, elements, grandchildren, is_set};
+use super::xml::{Xml, additions, child, children, elements, grandchildren, is_set, text_of};
 use crate::plc::syntax::ast::{Body, CURRENT_RESULT, Declaration, Expression, Form, Name, Statement, Unit, UnitKind};
 use crate::plc::syntax::chart::{Association, Chart, ChartStep, Transition};
 use crate::plc::syntax::literal;
@@ -17,6 +17,10 @@ const DURING: &str = "700a583f-b4d4-43e4-8c14-629c7cd3bec8";
 const ON_EXIT: &str = "a2621e18-7de3-4ea6-ae6d-89e9e0b7befd";
 /// The start of the attribute that keeps a step active for some time.
 const LEAST_TIME: &str = "cacf1a68";
+
+fn is_on(settings: Node, tag: &'static str) -> bool {
+    child(settings, tag).is_some_and(|setting| text_of(setting).trim() == "true")
+}
 
 const BRANCHINGS: [&str; 4] =
     ["selectionDivergence", "selectionConvergence", "simultaneousDivergence", "simultaneousConvergence"];
@@ -60,8 +64,7 @@ pub fn translate<'a, 's>(
     transitions
         .sort_by_key(|each| each.attribute("priority").and_then(|rank| rank.parse::<u32>().ok()).unwrap_or(u32::MAX));
     let settings = additions(unit, "SFCSettings").next();
-    let tests_all =
-        is_from_codesys && settings.and_then(|each| child(each, "CalcActiveTransOnly")?.text()) != Some("true");
+    let tests_all = is_from_codesys && !settings.is_some_and(|settings| is_on(settings, "CalcActiveTransOnly"));
     transitions.into_iter().try_for_each(|transition| reader.transition(transition, tests_all))?;
     if is_from_codesys {
         reader.chart.actions.sort_by(|a, b| a.key.cmp(&b.key));
@@ -102,10 +105,7 @@ impl<'a, 's> ChartReader<'a, 's> {
         let mut variable = name.clone();
         if self.owner.variables.contains_key(&name.key) {
             let member = format!("{}.", name.key);
-            if sheet
-                .descendants()
-                .any(|node| node.is_text() && node.text().is_some_and(|text| text.to_uppercase().contains(&member)))
-            {
+            if sheet.descendants().any(|node| text_of(node).to_uppercase().contains(&member)) {
                 return Err(self.xml.error(step, format!("`{}` is declared twice", name.text)));
             }
             variable = self.diagram.reader.hidden(&name.text, name.at);
@@ -280,7 +280,7 @@ impl<'a, 's> ChartReader<'a, 's> {
 
     /// CODESYS's `SFCInit`, `SFCReset` and `SFCPause`.
     fn flags(&mut self, settings: Node<'a, 's>) -> Result<()> {
-        let has_defaults = child(settings, "UseDefaults").and_then(|each| each.text()) == Some("true");
+        let has_defaults = is_on(settings, "UseDefaults");
         for flag in grandchildren(settings, "Flags") {
             let (tag, at) = (flag.tag_name().name(), self.xml.at(flag));
             let name = Name::new(&format!("SFC{tag}"), at);

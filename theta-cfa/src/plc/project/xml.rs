@@ -40,6 +40,11 @@ pub fn additions<'a, 's>(node: Node<'a, 's>, tag: &'static str) -> impl Iterator
     grandchildren(node, "addData").flat_map(move |data| children(data, tag))
 }
 
+/// The text directly within an element, which comments can split into several nodes.
+pub fn text_of(node: Node) -> String {
+    node.children().filter(Node::is_text).filter_map(|part| part.text()).collect()
+}
+
 pub fn is_set(node: Node, attribute: &str) -> bool {
     node.attribute(attribute).is_some_and(|value| ["true", "1"].contains(&&*value.trim().to_lowercase()))
 }
@@ -141,9 +146,10 @@ impl<'s> Xml<'s> {
     /// The text of an element that holds code in double quotes.
     pub fn quoted_code(&self, node: Node) -> Fragment {
         let mut decoder = Decoder::default();
-        let text = node.text().unwrap_or("");
-        let start = node.first_child().unwrap_or(node).range().start + usize::from(text.starts_with('"'));
-        let inside = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(text);
+        let text = text_of(node);
+        let start =
+            node.children().find(Node::is_text).unwrap_or(node).range().start + usize::from(text.starts_with('"'));
+        let inside = text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(&text);
         decoder.add(inside, self.source.text(), self.skipped + start);
         Fragment::decoded(&decoder.text, decoder.anchors, self.source, self.file)
     }

@@ -124,6 +124,13 @@ fn twincats_networks_have_contacts_boxes_and_coils() {
         &unit(format!(r#"<o t="BoxTreeAssign">{coils}<o n="RValue" t="BoxTreeBox">{series}</o></o>"#)),
         "b AND NOT a",
     );
+    // A comment is no part of the text around it.
+    let (value, target) = (leaf("1<!-- c -->0", 0), outputs(&format!("<o>{}</o>", operand("<!-- c -->n", 0))));
+    let inputs = format!(r#"<l2 n="InputItems">{value}</l2>"#);
+    assert_after_a_cycle(
+        &unit(format!(r#"<o t="BoxTreeBox"><v n="BoxType">"MO<!-- c -->VE"</v>{inputs}{target}</o>"#)),
+        "n = 10",
+    );
     for (enable, condition) in [("a", "n = 7"), ("b", "n = 0")] {
         let inputs = format!(
             r#"<l2 n="InputItems">{}{}</l2><v n="EN">true</v><v n="ENO">true</v>"#,

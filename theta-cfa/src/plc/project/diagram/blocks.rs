@@ -5,7 +5,7 @@ use theta_core::Result;
 
 use super::Diagram;
 use super::order::rank;
-use crate::plc::project::xml::{additions, child, children, grandchildren};
+use crate::plc::project::xml::{additions, child, children, grandchildren, text_of};
 use crate::plc::syntax::ast::{Action, Argument, Declaration, Expression, Form, Name, Section, Statement, WrittenType};
 
 /// The standard functions whose result has the type of their inputs.
@@ -39,8 +39,8 @@ fn connections<'a, 's>(pin: Node<'a, 's>) -> impl Iterator<Item = Node<'a, 's>> 
     children(pin, "connectionPointIn").flat_map(|point| children(point, "connection"))
 }
 
-fn call_type<'a>(block: Node<'a, '_>) -> &'a str {
-    additions(block, "CallType").next().and_then(|each| each.text()).unwrap_or("").trim()
+fn call_type(block: Node) -> String {
+    additions(block, "CallType").next().map(text_of).unwrap_or_default().trim().into()
 }
 
 fn has_instance(block: Node) -> bool {
@@ -49,7 +49,7 @@ fn has_instance(block: Node) -> bool {
 
 /// Whether a block's outputs last after the call, and are read as its members.
 fn keeps_outputs(block: Node) -> bool {
-    has_instance(block) && call_type(block) != "method" || ["program", "action"].contains(&call_type(block))
+    has_instance(block) && call_type(block) != "method" || ["program", "action"].contains(&call_type(block).as_str())
 }
 
 fn enable_output<'a, 's>(block: Node<'a, 's>) -> Option<Node<'a, 's>> {
