@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use indexmap::IndexMap;
 
-use super::{Expr, Integer, Op, Sort, Var};
+use super::{Expr, Integer, Op, Sort, Var, VarSet};
 
 /// The variables that stand for the undefined results in a model, such as that of a division by zero.
 ///
@@ -59,6 +59,28 @@ impl Undefined {
     pub fn prefers_second(&self, first: Expr, second: Expr) -> Expr {
         let is_open = is_zero(first).and(is_zero(second));
         if is_open.is_false() { is_open } else { is_open.and(self.fresh(Sort::Bool, is_open)) }
+    }
+
+    /// How many variables it has made.
+    pub(super) fn count(&self) -> usize {
+        self.0.borrow().len()
+    }
+
+    /// The body of a quantifier with a value for its bound variable. As if the instance had been written out, it has
+    /// variables and conditions of its own in place of all but the first `outer`, which were made outside the body.
+    pub(super) fn instance(&self, body: Expr, outer: usize, value: impl Fn(Var) -> Option<Expr>) -> Expr {
+        let used: VarSet = body.vars().into_iter().map(|var| var.at(0)).collect();
+        let inner = self.0.borrow()[outer..].iter().map(|(&var, &condition)| (var, condition)).collect::<Vec<_>>();
+        let instantiate = |term: Expr, renewed: &IndexMap<Var, Expr>| {
+            term.substitute(|var| value(var).or_else(|| Some(renewed.get(&var.at(0))?.at(var.version()))))
+        };
+        // A condition has only variables that were made before its own.
+        let mut renewed = IndexMap::new();
+        for (var, condition) in inner.into_iter().filter(|(var, _)| used.contains(var)) {
+            let own = self.fresh(var.sort(), instantiate(condition, &renewed));
+            renewed.insert(var, own);
+        }
+        instantiate(body, &renewed)
     }
 
     fn fresh(&self, sort: Sort, condition: Expr) -> Expr {

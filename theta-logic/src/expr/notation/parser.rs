@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::{INFIX, Level, PREFIX, ROUNDINGS, TokenKind, Tokens};
-use crate::expr::{Expr, Op, Rounding, Sort, Undefined};
+use crate::expr::{Expr, Op, Rounding, Sort, Undefined, Var};
 use crate::syntax::{Span, Token, suggestion};
 use crate::{Error, Result};
 
@@ -308,12 +308,19 @@ impl<'p, 's> Parser<'p, 's> {
             if self.sort()? != Sort::Bool || self.bound.len() == 12 {
                 return Err(self.error(span, format!("`{word}` is supported over at most 12 variables of type bool")));
             }
-            self.bound.push((name, crate::expr::Var::new(format!("{name}#{}", self.bound.len()), Sort::Bool).expr()));
+            self.bound.push((name, Var::new(format!("{name}#{}", self.bound.len()), Sort::Bool).expr()));
         }
         self.tokens.expect(")")?;
+        let undefined_outside = self.undefined.map_or(0, Undefined::count);
         let mut body = self.above(Level::Imply)?;
         for (_, bound) in self.bound.split_off(outer) {
-            let with = |truth| body.substitute(|var| (var.at(0).expr() == bound).then(|| Expr::bool(truth)));
+            let with = |truth| {
+                let value = |var: Var| (var.at(0).expr() == bound).then(|| Expr::bool(truth));
+                match self.undefined {
+                    Some(undefined) => undefined.instance(body, undefined_outside, value),
+                    None => body.substitute(value),
+                }
+            };
             body =
                 self.apply(word, span, if word == "forall" { Op::And } else { Op::Or }, &[with(false), with(true)])?;
         }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use theta_core::automaton::{Automaton, Reducer, Statement};
 use theta_core::evidence::{Answer, Semantics};
-use theta_core::expr::{Expr, ExprMap, Integer, Kind, Op, Sort, Substitution, Undefined, Value, Var};
+use theta_core::expr::{Expr, ExprMap, Integer, Kind, Op, Sort, Substitution, Undefined, Value, Var, VarSet};
 use theta_core::first_order::{Decision, FirstOrder, FirstOrderModel, Premise};
 use theta_core::syntax::{Source, Span};
 use theta_core::{Error, FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
@@ -49,8 +49,9 @@ impl FrontEnd for Specification {
 
 /// Gives the variable of an undefined result one value in the states that do not need it, so that they stay finitely many.
 fn pin_unused(claim: &mut Claim, undefined: &Undefined) {
-    for &var in &claim.vars {
-        let condition = undefined.condition(var).filter(|used| used.vars().iter().all(|var| var.version() == 0));
+    let state: VarSet = claim.vars.iter().copied().collect();
+    for &var in &state {
+        let condition = undefined.condition(var).filter(|used| used.vars().is_subset(&state));
         claim.clauses[0].extend(condition.map(|is_used| is_used.or(var.expr().equals(Expr::zero(var.sort())))));
     }
 }
