@@ -9,8 +9,9 @@ use std::path::PathBuf;
 
 use indexmap::IndexMap;
 use theta_core::automaton::{Automaton, Edge, LocationId, Statement, unfold};
+use theta_core::evidence::Semantics;
 use theta_core::expr::notation::{Parser, Scope, Tokens};
-use theta_core::expr::{Expr, Sort, Var};
+use theta_core::expr::{Expr, Sort, Undefined, Var};
 use theta_core::first_order::{FirstOrder, FirstOrderModel};
 use theta_core::syntax::{Position, Source, Span};
 use theta_core::{FrontEnd, Model, Property, Registry, Result, Run, Setting, StateSpace};
@@ -56,8 +57,10 @@ impl Net {
         let start =
             Statement::Parallel(self.places.iter().map(|(&place, &tokens)| (place, Expr::int(tokens))).collect());
         automaton.add_edge(Edge::new(LocationId::INITIAL, marking, vec![start]).labelled("start"));
-        automaton
-            .add_edge(Edge::new(marking, LocationId::ERROR, vec![Statement::Assume(!always)]).labelled("violation"));
+        // A variable that is no place stands for a division by zero, and has any value.
+        let open = always.vars().into_iter().filter(|var| !self.places.contains_key(var));
+        let violation = open.map(Statement::Havoc).chain([Statement::Assume(!always)]).collect();
+        automaton.add_edge(Edge::new(marking, LocationId::ERROR, violation).labelled("violation"));
         for transition in &self.transitions {
             let edge = Edge::new(marking, marking, vec![Statement::Assume(transition.is_enabled()), transition.fire()]);
             automaton.add_edge(edge.labelled(&transition.name).at(transition.position.clone()));
@@ -66,7 +69,7 @@ impl Net {
     }
 
     /// Reads a formula over the places and `deadlock`.
-    fn formula(&self, text: &Source) -> Result<Expr> {
+    fn formula(&self, text: &Source, run: &Run) -> Result<Expr> {
         let mut words = text.text().split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
         if let Some((name, id)) = words.find_map(|word| self.clashes.get_key_value(word)) {
             let message = format!("`{name}` stands for several places, such as `{id}`: give them ids that differ more");
@@ -76,7 +79,8 @@ impl Net {
         let scope: Scope =
             self.places.keys().map(|place| (place.name().into(), place.expr())).chain([deadlock]).collect();
         let mut tokens = Tokens::new(text)?;
-        let formula = Parser::new(&mut tokens, &scope).expr_of(Sort::Bool)?;
+        let undefined = (run.semantics != Semantics::FIRST).then(Undefined::default);
+        let formula = Parser::new(&mut tokens, &scope).with_undefined(undefined.as_ref()).expr_of(Sort::Bool)?;
         if tokens.at_end() { Ok(formula) } else { Err(tokens.expected("the end of the property")) }
     }
 }
@@ -100,7 +104,7 @@ impl FrontEnd for Pnml {
         let source = Source::read(&paths[0])?;
         let net = pnml::parse(&source)?;
         let property = Source::from_option("property", run.config.text(&Setting::PROPERTY).unwrap_or("not deadlock"))?;
-        let automaton = net.automaton(net.formula(&property)?);
+        let automaton = net.automaton(net.formula(&property, run)?);
         Ok(Box::new(FirstOrder(Question { source, property: property.text().trim().into(), automaton })))
     }
 }

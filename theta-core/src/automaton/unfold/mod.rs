@@ -2,17 +2,19 @@
 
 mod step;
 
+use std::cell::Cell;
+
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use self::step::Step;
 use super::{Automaton, EdgeId, Flow, LocationId, Statement};
-use crate::evidence::Labels;
+use crate::evidence::{Labels, Semantics};
 use crate::expr::notation::{Parser, Scope, Tokens};
-use crate::expr::{Evaluator, Expr, Sort, Value, Var, VarSet};
+use crate::expr::{Evaluator, Expr, Sort, Undefined, Value, Var, VarSet};
 use crate::first_order::{Names, shown};
 use crate::syntax::{Source, Span};
-use crate::{Result, Run, StateSpace, Transition};
+use crate::{Error, Result, Run, StateSpace, Transition};
 
 /// A location, and the numbers of the values of the variables that are kept there.
 type State = (LocationId, Box<[u32]>);
@@ -23,15 +25,19 @@ type Inputs = Vec<(Var, Value)>;
 /// transition. An edge that is the only one at the initial location sets the scene, and is no transition.
 ///
 /// A state holds the variables that can still be read, and those of the propositions. These are formulas in Theta's
-/// notation, over the variables and the names of the locations.
+/// notation, over the variables and the names of the locations. One whose truth in a reachable state rests on an
+/// [`Undefined`] result leaves the answer unknown.
 pub fn unfold(
     automaton: &Automaton,
     is_stop: impl Fn(LocationId) -> bool,
     propositions: &[(Source, Span)],
     run: &Run,
 ) -> Result<StateSpace<'static>> {
-    let (formulas, places) = parse(automaton, propositions)?;
-    let observed = Expr::vars_of(formulas.iter().copied()).into_iter().filter(|var| !places.contains_key(var));
+    let undefined = (run.semantics != Semantics::FIRST).then(Undefined::default);
+    let (formulas, places) = parse(automaton, propositions, undefined.as_ref())?;
+    let open: VarSet = undefined.iter().flat_map(|undefined| undefined.vars_in(formulas.iter().copied())).collect();
+    let is_observed = |var: &Var| !places.contains_key(var) && !open.contains(var);
+    let observed = Expr::vars_of(formulas.iter().copied()).into_iter().filter(is_observed);
     let flow = automaton.flow();
     let kept = kept_variables(automaton, &flow, &observed.collect(), run)?;
     let steps = automaton.edges().map(|_| None).collect();
@@ -47,8 +53,15 @@ pub fn unfold(
             Some(&place) => Some(Value::Bool(place == state.0)),
             None => value_in(&walker.kept, &walker.values, &state, var),
         };
-        let mut evaluator = Evaluator::new(lookup);
+        let reads_open = Cell::new(false);
+        let mut evaluator = Evaluator::new(|var| {
+            reads_open.set(reads_open.get() || open.contains(&var));
+            lookup(var)
+        });
         formulas.iter().zip(&mut space.propositions).for_each(|(&formula, truth)| truth.push(evaluator.holds(formula)));
+        if reads_open.get() {
+            check_defined(&formulas, propositions, &open, lookup)?;
+        }
         let mut transitions = Vec::new();
         for ((target, edge), inputs) in walker.next_stops(&state)? {
             let event = *events.entry((edge, target.0, inputs)).or_insert_with_key(|(edge, target, inputs)| {
@@ -77,8 +90,31 @@ pub fn unfold(
     Ok(space)
 }
 
+/// Fails if a proposition still has one of the `open` variables when it is given the values of a state. That the evaluator
+/// read one is not enough, since it may come to a division before the test that guards it.
+fn check_defined(
+    formulas: &[Expr],
+    texts: &[(Source, Span)],
+    open: &VarSet,
+    lookup: impl Fn(Var) -> Option<Value>,
+) -> Result<()> {
+    let value = |var: Var| (!open.contains(&var)).then(|| lookup(var).unwrap_or_else(|| var.default_value()).into());
+    let Some(index) = formulas.iter().position(|formula| !formula.substitute(value).vars().is_empty()) else {
+        return Ok(());
+    };
+    let (source, span) = &texts[index];
+    Err(Error::incomplete(format!(
+        "`{}` divides by zero in a reachable state, or has another result there that is not defined",
+        source.text()[span.range()].trim()
+    )))
+}
+
 /// The propositions, and the variables in them that stand for being at a location.
-fn parse(automaton: &Automaton, texts: &[(Source, Span)]) -> Result<(Vec<Expr>, IndexMap<Var, LocationId>)> {
+fn parse(
+    automaton: &Automaton,
+    texts: &[(Source, Span)],
+    undefined: Option<&Undefined>,
+) -> Result<(Vec<Expr>, IndexMap<Var, LocationId>)> {
     let (mut names, mut scope, mut places) = (Names::default(), Scope::default(), IndexMap::new());
     let mut declare = |name: &str, var: Var| {
         scope.insert(names.claim(name), var.expr());
@@ -92,7 +128,7 @@ fn parse(automaton: &Automaton, texts: &[(Source, Span)]) -> Result<(Vec<Expr>, 
     }
     let read = |(source, span): &(Source, Span)| {
         let mut tokens = Tokens::within(source, *span)?;
-        let formula = Parser::new(&mut tokens, &scope).expr_of(Sort::Bool)?;
+        let formula = Parser::new(&mut tokens, &scope).with_undefined(undefined).expr_of(Sort::Bool)?;
         if tokens.at_end() { Ok(formula) } else { Err(tokens.expected("the end of the proposition")) }
     };
     Ok((texts.iter().map(read).collect::<Result<_>>()?, places))
