@@ -37,6 +37,8 @@ fn is_value(argument: &str, known: &[&str]) -> bool {
     };
     match known.iter().all(|value| is_number(value)) {
         true => is_number(argument),
+        // A set or a bag has many spellings: `{2,1}` and `{1,2,2}` are both `{1,2}`.
+        false if argument.contains('{') => known.contains(&argument),
         false => known.contains(&argument) || argument.split_inclusive(is_bracket).all(is_part),
     }
 }
