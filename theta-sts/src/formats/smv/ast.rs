@@ -100,5 +100,5 @@ pub(super) struct File<'s> {
     /// The symbolic constants, which all modules share.
     pub symbols: rustc_hash::FxHashSet<&'s str>,
     /// The first `mod` whose operands depend on the version. Before NuSMV 2.5 it was looser than `+`.
-    pub bare_mod: Option<Span>,
+    pub bare_mod: Option<(&'s Source, Span)>,
 }

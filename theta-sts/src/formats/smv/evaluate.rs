@@ -8,7 +8,7 @@ use theta_core::{Error, Result, Run};
 use super::ast::{Kind, Moment, Node};
 use super::hierarchy::{Assignment, Design, Entry, Scope, Variable};
 use super::operators::{apply, constant};
-use super::term::Term;
+use super::term::{OldBooleans, Term};
 use theta_engines::model::machine::primed;
 
 /// The longest chain of operators, definitions and parameters.
@@ -60,7 +60,8 @@ impl<'s> Design<'s> {
                 let key = (std::ptr::from_ref(node), scope);
                 if !self.evaluation.indices.contains_key(&key) {
                     let (index, faults) = self.apart(|design| design.term(&parts[1], scope))?;
-                    self.evaluation.indices.insert(key, constant(&index).ok().filter(|_| faults.is_false()));
+                    let index = constant(&index, &self.evaluation.old_booleans).ok().filter(|_| faults.is_false());
+                    self.evaluation.indices.insert(key, index);
                 }
                 let Some(index) = self.evaluation.indices[&key] else { return Ok(None) };
                 (&parts[0], format!("[{index}]"))
@@ -136,7 +137,7 @@ impl<'s> Design<'s> {
     }
 
     pub fn constant(&mut self, node: &'s Node<'s>, scope: Scope) -> Result<i64> {
-        constant(&self.term(node, scope)?).map_err(|cause| node.error(cause))
+        constant(&self.term(node, scope)?, &self.evaluation.old_booleans).map_err(|cause| node.error(cause))
     }
 
     pub fn truth(&mut self, node: &'s Node<'s>, scope: Scope) -> Result<Expr> {
@@ -145,8 +146,7 @@ impl<'s> Design<'s> {
     }
 
     fn as_truth(&mut self, term: &Term, at: &'s Node<'s>) -> Result<Expr> {
-        self.evaluation.has_old_booleans |= matches!(term, Term::Number(_));
-        let (truth, fits) = term.truth().map_err(|cause| at.error(cause))?;
+        let (truth, fits) = term.truth(&self.evaluation.old_booleans).map_err(|cause| at.error(cause))?;
         self.fault(!fits, at, "expected a Boolean, and this integer can be neither 0 nor 1");
         Ok(truth)
     }
@@ -226,9 +226,8 @@ impl<'s> Design<'s> {
                 _ => return Err(at.error("expected an array of the variable's size")),
             };
         }
-        self.evaluation.has_old_booleans |=
-            matches!((&variable.of_type, &value), (super::term::Type::Boolean, Term::Number(_)));
-        let (_, fits) = variable.of_type.store(&value).map_err(|cause| at.error(cause))?;
+        let (_, fits) =
+            variable.of_type.store(&value, &self.evaluation.old_booleans).map_err(|cause| at.error(cause))?;
         self.fault(!fits, assignment.target, format!("`{}` can be assigned a value outside its type", variable.var));
         Ok(value)
     }
@@ -262,12 +261,8 @@ impl<'s> Design<'s> {
         for operand in &operands[terms.len()..] {
             terms.push(self.term(operand, scope)?);
         }
-        let has = |is_kind: fn(&Term) -> bool| terms.iter().any(is_kind);
-        let is_arithmetic = ["+", "-", "*", "/", "mod", "<", ">", "<=", ">="].contains(&operator);
-        let compares_with_number = ["=", "!="].contains(&operator) && has(|term| matches!(term, Term::Number(_)));
-        self.evaluation.has_old_booleans |=
-            has(|term| matches!(term, Term::Bool(_))) && (is_arithmetic || compares_with_number);
-        let (term, fault) = apply(operator, &terms).map_err(|cause| node.error(cause))?;
+        let (term, fault) =
+            apply(operator, &terms, &self.evaluation.old_booleans).map_err(|cause| node.error(cause))?;
         fault.into_iter().for_each(|(when, cause)| self.fault(when, node, cause));
         Ok(term)
     }
@@ -308,22 +303,24 @@ impl<'s> Design<'s> {
         }
         self.record(faults);
         let arms: Vec<_> = arms.into_iter().map(|((condition, _), (value, _), at)| (condition, value, at)).collect();
-        first_arm(&arms, node)
+        first_arm(&arms, node, &self.evaluation.old_booleans)
     }
 }
 
 /// The value of the first arm whose condition holds, or else of the last.
-fn first_arm<'s>(arms: &[(Expr, Term<'s>, &Node)], case: &Node) -> Result<Term<'s>> {
+fn first_arm<'s>(arms: &[(Expr, Term<'s>, &Node)], case: &Node, old: &OldBooleans) -> Result<Term<'s>> {
     if arms.len() > MAX_CHAIN {
         if let Some(symbol) = Term::first_symbol(arms.iter().map(|(condition, value, _)| (*condition, value))) {
             return Ok(symbol);
         }
         let (early, late) = arms.split_at(arms.len() / 2);
         let is_early = Expr::any(early.iter().map(|(condition, ..)| *condition));
-        return first_arm(early, case)?.when(is_early, &first_arm(late, case)?).map_err(|cause| case.error(cause));
+        return first_arm(early, case, old)?
+            .when(is_early, &first_arm(late, case, old)?, old)
+            .map_err(|cause| case.error(cause));
     }
     let ((_, last, _), others) = arms.split_last().ok_or_else(|| case.error("this cannot be empty"))?;
     others.iter().try_rfold(last.clone(), |rest, (condition, value, at)| {
-        value.when(*condition, &rest).map_err(|cause| at.error(cause))
+        value.when(*condition, &rest, old).map_err(|cause| at.error(cause))
     })
 }

@@ -92,7 +92,7 @@ impl<'s> Parser<'s> {
             }
             let is_beside_arithmetic = loosest == SUM + 1 || ["+", "-", "*", "/"].contains(&self.tokens.peek().text);
             if operator == "mod" && is_beside_arithmetic {
-                self.file.bare_mod.get_or_insert(at);
+                self.file.bare_mod.get_or_insert((self.tokens.source(), at));
             }
             left = self.node(start, Kind::Apply(operator, operands))?;
         }

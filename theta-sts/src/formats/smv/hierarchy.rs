@@ -10,7 +10,7 @@ use theta_core::syntax::{MAX_NESTING, Source};
 
 use super::ast::{File, Item, Kind, Moment, Node, Storage, TypeName};
 use super::operators::width;
-use super::term::{Term, Type};
+use super::term::{OldBooleans, Term, Type};
 
 /// The most variables, definitions and instances in a flattened model.
 const MAX_NAMES: usize = 2_000_000;
@@ -77,8 +77,7 @@ pub(super) struct Evaluation<'s> {
     pub causes: Vec<(Var, &'s Node<'s>, String)>,
     /// The index of each subscript that is constant.
     pub indices: FxHashMap<(*const Node<'s>, Scope), Option<i64>>,
-    /// Whether an integer has stood for a Boolean, which NuSMV refuses from 2.5.1 on.
-    pub has_old_booleans: bool,
+    pub old_booleans: OldBooleans,
     pub in_next: bool,
     pub depth: usize,
 }
@@ -276,7 +275,9 @@ impl<'s> Design<'s> {
                 self.constants.insert(symbol);
                 constants.insert(symbol.to_owned(), Term::symbol(symbol));
             } else {
-                let number = self.constant(node, scope)?;
+                // Every version has the type `{FALSE, TRUE}`.
+                let number =
+                    if let Kind::Truth(truth) = node.kind { truth.into() } else { self.constant(node, scope)? };
                 numbers.extend(
                     constants.insert(number.to_string(), Term::Number(Expr::int(number))).is_none().then_some(number),
                 );

@@ -104,8 +104,9 @@ impl<'s> Lowering<'s> {
 
     fn rule(&mut self, variable: &Variable<'s>, target: Var, term: &Term<'s>, at: &Node) -> Result<Rule> {
         let most = if is_primed(target) { Reads::Next } else { Reads::State };
-        let (value, _) = variable.of_type.store(term).map_err(|cause| at.error(cause))?;
-        let choices = term.is_set().then(|| term.contains(&variable.of_type.load(target.expr()))).transpose();
+        let old = &self.design.evaluation.old_booleans;
+        let (value, _) = variable.of_type.store(term, old).map_err(|cause| at.error(cause))?;
+        let choices = term.is_set().then(|| term.contains(&variable.of_type.load(target.expr()), old)).transpose();
         let choices =
             choices.map_err(|cause| at.error(cause))?.map(|choices| self.limit(choices, most, at)).transpose()?;
         Ok(Rule { value: self.limit(value, most, at)?, choices })
@@ -143,7 +144,8 @@ impl<'s> Lowering<'s> {
             term = if running.is_true() {
                 own
             } else {
-                own.when(running, &term).map_err(|cause| assignment.value.error(cause))?
+                own.when(running, &term, &self.design.evaluation.old_booleans)
+                    .map_err(|cause| assignment.value.error(cause))?
             };
             step = Some(self.rule(variable, primed(var), &term, assignment.value)?);
         }

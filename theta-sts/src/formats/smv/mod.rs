@@ -22,7 +22,7 @@ use theta_core::syntax::{Source, Span};
 use theta_core::{Error, FrontEnd, Model, Property, Result, Run, Setting, StateSpace};
 
 use self::ast::{Claim, File, Item};
-use self::hierarchy::{Design, Scope};
+use self::hierarchy::{Design, Entry, Scope};
 use self::lower::{Lowering, Reads};
 use theta_engines::temporal::{self, Logic, Question, Temporal, TemporalModel};
 
@@ -92,7 +92,7 @@ fn questions(source: &Source, run: &Run) -> Result<Vec<Named>> {
             scopes => claims.push((names[index].clone(), &file.claims[index], scopes)),
         }
     }
-    for claim in &given {
+    for claim in &given.claims {
         // Evidence is tied to a property by its name, so that must say all.
         let keyword = claim.logic.map_or("", Logic::keyword);
         let within = claim.within.as_ref().map_or(String::new(), |path| format!(" IN {}", path.text()));
@@ -106,15 +106,41 @@ fn questions(source: &Source, run: &Run) -> Result<Vec<Named>> {
             Err(keyword) => (name, Err(keyword.to_owned())),
         });
     }
-    if let Some(span) = file.bare_mod.filter(|_| lowering.design.evaluation.has_old_booleans) {
-        let message =
-            "add brackets: the versions of SMV that take 0 and 1 for Booleans read `a + b mod c` as `(a + b) mod c`";
-        return Err(source.error(span, message));
-    }
+    refuse_bare_mod(&mut lowering, file.bare_mod.or(given.bare_mod), run)?;
     lowering.design.check_faults(run)?;
     let machine = Rc::new(lowering.machine);
     let ask = |specification| Question::new(machine.clone(), specification).needing_a_fair_run();
     Ok(specifications.into_iter().map(|(name, specification)| (name, specification.map(ask))).collect())
+}
+
+/// Refuses a `mod` whose operands depend on the version of SMV, if the model is written for an old one.
+fn refuse_bare_mod(lowering: &mut Lowering, bare_mod: Option<(&Source, Span)>, run: &Run) -> Result<()> {
+    let Some((source, span)) = bare_mod.filter(|_| run.semantics != Semantics::FIRST) else { return Ok(()) };
+    evaluate_the_rest(lowering);
+    if !lowering.design.evaluation.old_booleans.are_used() {
+        return Ok(());
+    }
+    let message =
+        "add brackets: the versions of SMV that take 0 and 1 for Booleans read `a + b mod c` as `(a + b) mod c`";
+    Err(source.error(span, message))
+}
+
+/// A property that was not asked for and a definition that is not used show the version too. Their errors do not count.
+fn evaluate_the_rest(lowering: &mut Lowering) {
+    let (file, faults) = (lowering.design.file, lowering.design.evaluation.faults.len());
+    for (item, scope) in lowering.design.items.clone() {
+        if let &Item::Claim(index) = item
+            && let Ok(logic) = file.claims[index].logic
+        {
+            _ = formulas::translate(lowering, &file.claims[index], logic, &[scope]);
+        }
+    }
+    for place in 0..lowering.design.names.len() {
+        if let Entry::Define(value, _) = lowering.design.names[place] {
+            _ = lowering.design.named(place, value);
+        }
+    }
+    lowering.design.evaluation.faults.truncate(faults);
 }
 
 /// A unique name for each property: its own, or its keyword and its number.
@@ -182,7 +208,10 @@ impl FirstOrderModel for Module {
             .map(|(source, span)| parser::parse_proposition(source, *span))
             .collect::<Result<Vec<_>>>()?;
         let mut lowering = Lowering::new(Design::new(&file, &self.source)?)?;
-        let formulas = nodes.iter().map(|node| lowering.formula(node, 0, Reads::State)).collect::<Result<Vec<_>>>()?;
+        let formulas =
+            nodes.iter().map(|(node, _)| lowering.formula(node, 0, Reads::State)).collect::<Result<Vec<_>>>()?;
+        let in_propositions = nodes.iter().find_map(|(node, bare_mod)| Some((node.source, (*bare_mod)?)));
+        refuse_bare_mod(&mut lowering, file.bare_mod.or(in_propositions), run)?;
         lowering.design.check_faults(run)?;
         let is_fair = !lowering.machine.justice.is_empty() || !lowering.machine.compassion.is_empty();
         if is_fair && run.config.text(&Setting::PROPERTY).is_some() && run.semantics != Semantics::FIRST {

@@ -57,24 +57,25 @@ pub(super) fn parse(source: &Source) -> Result<File<'_>> {
 }
 
 /// Properties by themselves. One with no keyword is in the logic of its operators.
-pub(super) fn parse_claims(source: &Source) -> Result<Vec<Claim<'_>>> {
+pub(super) fn parse_claims(source: &Source) -> Result<File<'_>> {
     let mut parser = Parser::new(source)?;
     loop {
         let keyword = ["SPEC", "CTLSPEC", "LTLSPEC", "INVARSPEC"].into_iter().find(|word| parser.tokens.eat(word));
         parser.claim(keyword.unwrap_or(""))?;
         if parser.tokens.at_end() {
-            return Ok(parser.file.claims);
+            return Ok(parser.file);
         } else if !parser.at_section() {
             return Err(parser.tokens.expected("the end of the property"));
         }
     }
 }
 
-/// An expression that is a part of another text.
-pub(super) fn parse_proposition(source: &Source, span: Span) -> Result<Node<'_>> {
+/// An expression that is a part of another text, and its first [bare `mod`](File::bare_mod).
+pub(super) fn parse_proposition(source: &Source, span: Span) -> Result<(Node<'_>, Option<Span>)> {
     let mut parser = Parser::over(Cursor::within(source, span)?);
     let node = parser.expression()?;
-    if parser.tokens.at_end() { Ok(node) } else { Err(parser.tokens.expected("the end of the expression")) }
+    let bare_mod = parser.file.bare_mod.map(|(_, span)| span);
+    if parser.tokens.at_end() { Ok((node, bare_mod)) } else { Err(parser.tokens.expected("the end of the expression")) }
 }
 
 impl<'s> Parser<'s> {

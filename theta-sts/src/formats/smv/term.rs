@@ -1,5 +1,6 @@
 //! What an SMV expression stands for, and the types of variables.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use indexmap::IndexMap;
@@ -8,6 +9,17 @@ use theta_core::expr::{Expr, Integer, Kind, Op, Sort, Var};
 
 /// Why operands do not go together.
 pub(super) type Typed<T> = Result<T, String>;
+
+/// Whether an integer has stood for a Boolean or a Boolean for an integer, which NuSMV refuses from 2.5.1 on.
+/// [`Term::number`] and [`Term::truth`] make every such conversion, and note it here.
+#[derive(Default)]
+pub(super) struct OldBooleans(Cell<bool>);
+
+impl OldBooleans {
+    pub fn are_used(&self) -> bool {
+        self.0.get()
+    }
+}
 
 #[derive(Clone)]
 pub(super) enum Term<'s> {
@@ -101,7 +113,15 @@ impl<'s> Term<'s> {
     }
 
     /// An integer. In older models, Booleans count as 0 and 1.
-    pub fn number(&self) -> Typed<Expr> {
+    pub fn number(&self, old: &OldBooleans) -> Typed<Expr> {
+        if matches!(self, Term::Bool(_)) {
+            old.0.set(true);
+        }
+        self.cast_to_number()
+    }
+
+    /// An integer, for a function such as `toint` that takes a Boolean in every version.
+    pub fn cast_to_number(&self) -> Typed<Expr> {
         match self {
             Term::Number(number) => Ok(*number),
             Term::Bool(truth) => Ok(truth.ite(Expr::int(1), Expr::int(0))),
@@ -110,10 +130,11 @@ impl<'s> Term<'s> {
     }
 
     /// A formula, and when the term is one: in older models, 0 and 1 count as Booleans.
-    pub fn truth(&self) -> Typed<(Expr, Expr)> {
+    pub fn truth(&self, old: &OldBooleans) -> Typed<(Expr, Expr)> {
         match self {
             Term::Bool(truth) => Ok((*truth, Expr::bool(true))),
             Term::Number(number) => {
+                old.0.set(true);
                 let is_one = number.equals(Expr::int(1));
                 Ok((is_one, is_one.or(number.equals(Expr::int(0)))))
             }
@@ -121,24 +142,24 @@ impl<'s> Term<'s> {
         }
     }
 
-    fn surely_truth(&self) -> Option<Expr> {
-        self.truth().ok().filter(|(_, fits)| fits.is_true()).map(|(truth, _)| truth)
+    fn surely_truth(&self, old: &OldBooleans) -> Option<Expr> {
+        self.truth(old).ok().filter(|(_, fits)| fits.is_true()).map(|(truth, _)| truth)
     }
 
     /// Two terms as formulas, if one is a Boolean and the other can stand for one.
-    fn truths(&self, other: &Term) -> Option<(Expr, Expr)> {
+    fn truths(&self, other: &Term, old: &OldBooleans) -> Option<(Expr, Expr)> {
         let has_boolean = matches!(self, Term::Bool(_)) || matches!(other, Term::Bool(_));
-        has_boolean.then(|| self.surely_truth().zip(other.surely_truth())).flatten()
+        has_boolean.then(|| self.surely_truth(old).zip(other.surely_truth(old))).flatten()
     }
 
-    fn symbolic(&self) -> Option<Rc<Symbolic<'s>>> {
+    fn symbolic(&self, old: &OldBooleans) -> Option<Rc<Symbolic<'s>>> {
         match self {
             Term::Symbolic(symbolic) => Some(symbolic.clone()),
             _ => Some(
                 Symbolic {
                     symbols: IndexMap::new(),
                     is_number: Expr::bool(true),
-                    number: self.number().ok()?,
+                    number: self.number(old).ok()?,
                     origin: Origin::Other,
                 }
                 .into(),
@@ -146,14 +167,14 @@ impl<'s> Term<'s> {
         }
     }
 
-    pub fn equals(&self, other: &Term<'s>) -> Typed<Expr> {
-        if let Some((left, right)) = self.truths(other) {
+    pub fn equals(&self, other: &Term<'s>, old: &OldBooleans) -> Typed<Expr> {
+        if let Some((left, right)) = self.truths(other, old) {
             return Ok(left.equals(right));
         }
-        match (self, other, self.symbolic().zip(other.symbolic())) {
+        match (self, other, self.symbolic(old).zip(other.symbolic(old))) {
             (Term::Word(a, left), Term::Word(b, right), _) if left == right && a.sort() == b.sort() => Ok(a.equals(*b)),
             (Term::Array(_, a), Term::Array(_, b), _) if a.len() == b.len() => {
-                a.iter().zip(b.iter()).map(|(a, b)| a.equals(b)).collect::<Typed<Vec<_>>>().map(Expr::all)
+                a.iter().zip(b.iter()).map(|(a, b)| a.equals(b, old)).collect::<Typed<Vec<_>>>().map(Expr::all)
             }
             (_, _, Some((a, b))) => {
                 let (a, b) = if a.symbols.len() <= b.symbols.len() { (a, b) } else { (b, a) };
@@ -165,20 +186,24 @@ impl<'s> Term<'s> {
     }
 
     /// This term if the condition holds, else the other.
-    pub fn when(&self, condition: Expr, other: &Term<'s>) -> Typed<Term<'s>> {
-        if let Some((left, right)) = self.truths(other) {
+    pub fn when(&self, condition: Expr, other: &Term<'s>, old: &OldBooleans) -> Typed<Term<'s>> {
+        if let Some((left, right)) = self.truths(other, old) {
             return Ok(Term::Bool(condition.ite(left, right)));
-        } else if let (Ok(left), Ok(right)) = (self.number(), other.number()) {
+        } else if self.is_set() || other.is_set() {
+            return Ok(Term::Choice(condition, [self.clone(), other.clone()].into()));
+        } else if let (Ok(left), Ok(right)) = (self.number(old), other.number(old)) {
             return Ok(Term::Number(condition.ite(left, right)));
         }
-        match (self, other, self.symbolic().zip(other.symbolic())) {
-            _ if self.is_set() || other.is_set() => Ok(Term::Choice(condition, [self.clone(), other.clone()].into())),
+        match (self, other, self.symbolic(old).zip(other.symbolic(old))) {
             (Term::Word(a, left), Term::Word(b, right), _) if left == right && a.sort() == b.sort() => {
                 Ok(Term::Word(condition.ite(*a, *b), *left))
             }
-            (Term::Array(first, a), Term::Array(start, b), _) if a.len() == b.len() && first == start => Ok(
-                Term::Array(*first, a.iter().zip(b.iter()).map(|(a, b)| a.when(condition, b)).collect::<Typed<_>>()?),
-            ),
+            (Term::Array(first, a), Term::Array(start, b), _) if a.len() == b.len() && first == start => {
+                Ok(Term::Array(
+                    *first,
+                    a.iter().zip(b.iter()).map(|(a, b)| a.when(condition, b, old)).collect::<Typed<_>>()?,
+                ))
+            }
             (_, _, Some((a, b))) => {
                 let guard = |side: &Symbolic, name| side.symbols.get(name).copied().unwrap_or(Expr::bool(false));
                 let names = a.symbols.keys().chain(b.symbols.keys());
@@ -214,15 +239,19 @@ impl<'s> Term<'s> {
     }
 
     /// Whether a value is a member of this set. Any other term is the set of itself.
-    pub fn contains(&self, value: &Term<'s>) -> Typed<Expr> {
+    pub fn contains(&self, value: &Term<'s>, old: &OldBooleans) -> Typed<Expr> {
         match self {
             Term::Range(low, high) => {
-                let value = value.symbolic().ok_or_else(|| self.mismatch(value))?;
+                let value = value.symbolic(old).ok_or_else(|| self.mismatch(value))?;
                 Ok(Expr::all([value.is_number, low.leq(value.number), value.number.leq(*high)]))
             }
-            Term::Union(sets) => sets.iter().map(|set| set.contains(value)).collect::<Typed<Vec<_>>>().map(Expr::any),
-            Term::Choice(condition, sets) => Ok(condition.ite(sets[0].contains(value)?, sets[1].contains(value)?)),
-            _ => self.equals(value),
+            Term::Union(sets) => {
+                sets.iter().map(|set| set.contains(value, old)).collect::<Typed<Vec<_>>>().map(Expr::any)
+            }
+            Term::Choice(condition, sets) => {
+                Ok(condition.ite(sets[0].contains(value, old)?, sets[1].contains(value, old)?))
+            }
+            _ => self.equals(value, old),
         }
     }
 
@@ -286,7 +315,7 @@ impl<'s> Type<'s> {
                     let here = stored.equals(Expr::int(place));
                     match constant {
                         Term::Symbolic(symbol) => symbols.extend(symbol.symbols.keys().map(|&name| (name, here))),
-                        _ => numbers.extend(constant.number().map(|number| (here, number))),
+                        _ => numbers.extend(constant.cast_to_number().map(|number| (here, number))),
                     }
                 }
                 let (is_number, number) = (Expr::any(numbers.iter().map(|(here, _)| *here)), first_of(numbers));
@@ -301,23 +330,23 @@ impl<'s> Type<'s> {
     }
 
     /// What a variable holds for a value, or for one member of a set, and when all members are of this type.
-    pub fn store(&self, term: &Term<'s>) -> Typed<(Expr, Expr)> {
+    pub fn store(&self, term: &Term<'s>, old: &OldBooleans) -> Typed<(Expr, Expr)> {
         match (self, term) {
             (_, Term::Union(sets)) => {
-                let stored = sets.iter().map(|set| self.store(set)).collect::<Typed<Vec<_>>>()?;
+                let stored = sets.iter().map(|set| self.store(set, old)).collect::<Typed<Vec<_>>>()?;
                 Ok((stored[0].0, Expr::all(stored.iter().map(|(_, fits)| *fits))))
             }
             (_, Term::Choice(condition, sets)) => {
-                let (then, otherwise) = (self.store(&sets[0])?, self.store(&sets[1])?);
+                let (then, otherwise) = (self.store(&sets[0], old)?, self.store(&sets[1], old)?);
                 Ok((condition.ite(then.0, otherwise.0), condition.ite(then.1, otherwise.1)))
             }
             (Type::Range(..), Term::Range(low, high)) => {
-                self.store(&Term::Union([Term::Number(*low), Term::Number(*high)].into()))
+                self.store(&Term::Union([Term::Number(*low), Term::Number(*high)].into()), old)
             }
             (_, Term::Range(low, _)) => {
-                Ok((self.store(&Term::Number(*low))?.0, term.all(&|member| Ok(self.store(member)?.1))?))
+                Ok((self.store(&Term::Number(*low), old)?.0, term.all(&|member| Ok(self.store(member, old)?.1))?))
             }
-            (Type::Boolean, _) => term.truth(),
+            (Type::Boolean, _) => term.truth(old),
             (Type::Word(width, wanted), Term::Word(word, signed))
                 if signed == wanted && word.sort().width() == *width =>
             {
@@ -327,8 +356,8 @@ impl<'s> Type<'s> {
                 Ok((*number, Expr::bool(true)))
             }
             (Type::Range(low, high), Term::Number(_) | Term::Bool(_) | Term::Symbolic(_)) => {
-                let number = term.symbolic().map_or(Expr::int(*low), |symbolic| symbolic.number);
-                Ok((number, Term::Range(Expr::int(*low), Expr::int(*high)).contains(term)?))
+                let number = term.symbolic(old).map_or(Expr::int(*low), |symbolic| symbolic.number);
+                Ok((number, Term::Range(Expr::int(*low), Expr::int(*high)).contains(term, old)?))
             }
             (Type::Enumeration(constants), _) => {
                 if let Term::Symbolic(value) = term
@@ -336,7 +365,8 @@ impl<'s> Type<'s> {
                 {
                     return Ok((place, Expr::bool(true)));
                 }
-                let cases = constants.iter().map(|(constant, _)| constant.equals(term)).collect::<Typed<Vec<_>>>()?;
+                let cases =
+                    constants.iter().map(|(constant, _)| constant.equals(term, old)).collect::<Typed<Vec<_>>>()?;
                 let places = cases.iter().zip(0..).filter(|(case, _)| !case.is_false());
                 let stored = first_of(places.map(|(&case, place)| (case, Expr::int(place))).collect());
                 let own: FxHashSet<&str> = constants.iter().map(|(_, written)| written.as_str()).collect();
