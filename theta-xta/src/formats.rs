@@ -47,7 +47,7 @@ impl FrontEnd for Uppaal {
         let file = read(paths)?;
         let (source, system, mut embedded) = parse_uppaal(&file, run)?;
         embedded.retain(|&span| !query::summary(&source, span).is_empty());
-        let mut lowerer = Lowerer::uppaal(source.clone(), &system, &run.budget)?;
+        let mut lowerer = Lowerer::uppaal(source.clone(), &system, run)?;
         let queries = match property(run) {
             None => queries(&mut lowerer, &source, &embedded)?,
             Some(NO_PROPERTY) => Vec::new(),
@@ -168,7 +168,7 @@ fn queries(lowerer: &mut Lowerer, source: &Source, spans: &[Span]) -> Result<Vec
 
 /// One query, or one for each value that it measures.
 fn read_query(lowerer: &mut Lowerer, source: &Source, span: Span) -> Result<Vec<Query>> {
-    let written = query::parse(source, span)?;
+    let written = query::parse(source, span, lowerer.needs_brackets)?;
     let names = match &written {
         query::Query::Measure { measured, .. } if measured.len() > 1 => {
             let head = query::summary(source, Span { end: measured[0].span.start, ..span });

@@ -46,7 +46,7 @@ impl Notation {
         match self {
             Notation::Uppaal => {
                 let (source, system, _) = parse_uppaal(file, run)?;
-                lower(Lowerer::uppaal(source, &system, &run.budget)?)
+                lower(Lowerer::uppaal(source, &system, run)?)
             }
             Notation::TChecker => {
                 let (source, lines) = tck::parse(file)?;

@@ -97,6 +97,8 @@ pub(crate) struct Lowerer {
     process_path: Path,
     inexact: Vec<InexactClock>,
     is_legacy: bool,
+    /// Whether text is refused that UPPAAL 3 and later versions group in different ways.
+    pub needs_brackets: bool,
     size: u64,
     budget: Budget,
 }
@@ -117,6 +119,7 @@ impl Lowerer {
             process_path: Path::default(),
             inexact: Vec::new(),
             is_legacy: false,
+            needs_brackets: false,
             size: 0,
             budget: budget.clone(),
         }

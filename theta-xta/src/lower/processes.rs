@@ -1,7 +1,8 @@
 //! UPPAAL's system line: instantiates templates as processes, with their locations and edges.
 
+use theta_core::evidence::Semantics;
 use theta_core::syntax::{MAX_NESTING, Source, Span};
-use theta_core::{Budget, Result};
+use theta_core::{Result, Run};
 
 use super::formula::{Formula, MAX_ALTERNATIVES};
 use super::operand::Operand;
@@ -11,6 +12,7 @@ use super::{Family, Lowerer, Owner, Place, Scope, Symbol};
 use crate::network::{Condition, Edge, Expr, Interval, Location, Process, Program, Slot, Synchronisation};
 use crate::syntax::ast::{self, Name, System, Template, Variable};
 use crate::syntax::query::summary;
+use crate::syntax::words;
 use crate::syntax::xta;
 
 /// What UPPAAL declares for every model. A model may declare the same names again.
@@ -41,12 +43,16 @@ struct Updates {
 
 impl Lowerer {
     /// Lowers an UPPAAL model.
-    pub fn uppaal(source: Source, system: &System, budget: &Budget) -> Result<Self> {
-        let mut this = Lowerer::new(Source::new("UPPAAL's built-in declarations", PRELUDE), budget);
+    pub fn uppaal(source: Source, system: &System, run: &Run) -> Result<Self> {
+        let mut this = Lowerer::new(Source::new("UPPAAL's built-in declarations", PRELUDE), &run.budget);
         xta::parse(this.source())?.declarations.iter().try_for_each(|builtin| this.declare(builtin, ""))?;
         this.switch_to(source);
         this.scopes.push(Scope::default());
         this.is_legacy = system.is_legacy;
+        this.needs_brackets = system.is_legacy && run.semantics != Semantics::FIRST;
+        if let Some(operator) = system.ambiguous.filter(|_| this.needs_brackets) {
+            return Err(words::needs_brackets(this.source(), operator));
+        }
         system.declarations.iter().try_for_each(|declaration| this.declare(declaration, ""))?;
         system.processes.iter().try_for_each(|(name, priority)| this.family(name, *priority))?;
         this.check_inexact_clocks()?;

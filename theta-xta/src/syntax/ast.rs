@@ -182,4 +182,6 @@ pub(crate) struct System {
     pub processes: Vec<(Name, u32)>,
     /// Whether it has the syntax of UPPAAL 3, in which every variable parameter is a reference.
     pub is_legacy: bool,
+    /// The first operator that UPPAAL 3 groups in another way.
+    pub ambiguous: Option<Span>,
 }

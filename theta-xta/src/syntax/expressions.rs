@@ -6,6 +6,7 @@ use theta_core::syntax::Span;
 use super::ast::{Binder, Expr, ExprKind, Quantifier};
 use super::lexer::Kind;
 use super::parser::Parser;
+use super::words::Operators;
 use crate::network::BinaryOp;
 
 const DISJUNCTION: u8 = 1;
@@ -47,18 +48,33 @@ pub(super) fn not(operand: Expr) -> Expr {
 
 impl Parser<'_> {
     pub fn expression(&mut self) -> Result<Expr> {
+        let outer = std::mem::take(&mut self.operators);
+        let expression = self.choice_or_assignment();
+        self.operators = outer;
+        expression
+    }
+
+    /// Passes an operator, and keeps its place if it is the first that `is_ambiguous`.
+    fn take_operator(&mut self, is_ambiguous: impl FnOnce(&mut Operators) -> bool) {
+        let span = self.cursor.advance().span;
+        if is_ambiguous(&mut self.operators) {
+            self.ambiguous.get_or_insert(span);
+        }
+    }
+
+    fn choice_or_assignment(&mut self) -> Result<Expr> {
         self.nested(|this| {
             let left = this.binary(DISJUNCTION)?;
             let (start, text) = (left.span, this.ahead(0));
             let compound = text.strip_suffix('=').and_then(operator).filter(|(_, op)| !op.is_comparison());
             let kind = if text == "?" && !matches!(this.ahead(1), ";" | "}" | "") {
-                this.cursor.advance();
+                this.take_operator(Operators::add_choice_or_assignment);
                 let then = this.expression()?;
                 this.cursor.expect(":")?;
-                ExprKind::If(Box::new([left, then, this.expression()?]))
+                ExprKind::If(Box::new([left, then, this.choice_or_assignment()?]))
             } else if text == "=" || text == ":=" || compound.is_some() {
-                this.cursor.advance();
-                ExprKind::Assign(compound.map(|(_, op)| op), Box::new([left, this.expression()?]))
+                this.take_operator(Operators::add_choice_or_assignment);
+                ExprKind::Assign(compound.map(|(_, op)| op), Box::new([left, this.choice_or_assignment()?]))
             } else {
                 return Ok(left);
             };
@@ -92,7 +108,7 @@ impl Parser<'_> {
             if level < least {
                 break;
             }
-            self.cursor.advance();
+            self.take_operator(|operators| operators.add_binary(text));
             if self.is_tchecker && (level == EQUALITY || level == ORDER) {
                 left = self.comparison(left, text, start)?;
                 continue;
@@ -154,7 +170,11 @@ impl Parser<'_> {
             let step = |op, operand| ExprKind::Assign(Some(op), Box::new([operand, integer(1, start)]));
             Ok(match text {
                 "!" if this.is_tchecker => not(this.binary(EQUALITY)?).kind,
-                "!" | "not" => not(this.prefix()?).kind,
+                "!" => not(this.prefix()?).kind,
+                "not" => {
+                    this.operators.add_not();
+                    not(this.prefix()?).kind
+                }
                 "-" if this.cursor.eat("2147483648") => ExprKind::Integer(i32::MIN),
                 "-" => with(BinaryOp::Subtract, 0, this.prefix()?),
                 "+" => this.prefix()?.kind,

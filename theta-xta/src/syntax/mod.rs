@@ -10,5 +10,6 @@ mod lexer;
 mod parser;
 pub(crate) mod query;
 pub(crate) mod tck;
+pub(crate) mod words;
 pub(crate) mod xml;
 pub(crate) mod xta;

@@ -5,6 +5,7 @@ use theta_core::{Error, Result};
 
 use super::ast::Name;
 use super::lexer::Kind;
+use super::words::Operators;
 
 /// Words of UPPAAL that cannot be names, since the grammar would be ambiguous.
 const RESERVED: &[&str] = &[
@@ -44,11 +45,21 @@ pub(super) struct Parser<'s> {
     pub is_tchecker: bool,
     /// Whether something was read that only UPPAAL 3 has.
     pub saw_legacy: bool,
+    /// Those of the expression that is being read.
+    pub operators: Operators,
+    /// The first operator that UPPAAL 3 groups in another way.
+    pub ambiguous: Option<Span>,
 }
 
 impl<'s> Parser<'s> {
     pub fn new(source: &'s Source, part: Span) -> Result<Self> {
-        Ok(Parser { cursor: Cursor::within(source, part)?, is_tchecker: false, saw_legacy: false })
+        Ok(Parser {
+            cursor: Cursor::within(source, part)?,
+            is_tchecker: false,
+            saw_legacy: false,
+            operators: Operators::default(),
+            ambiguous: None,
+        })
     }
 
     /// Reads all that is left with `read`.

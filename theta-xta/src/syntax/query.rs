@@ -6,6 +6,7 @@ use theta_core::syntax::{Source, Span};
 use super::ast::Expr;
 use super::lexer::SOFT_BREAK;
 use super::parser::Parser;
+use super::words;
 use crate::network::Extent;
 
 pub(crate) enum Query {
@@ -92,8 +93,17 @@ fn measure(parser: &mut Parser) -> Result<Query> {
     Ok(Query::Measure { extent, condition, measured: parser.list(Parser::expression)? })
 }
 
-pub(crate) fn parse(source: &Source, span: Span) -> Result<Query> {
+/// With `needs_brackets`, a query that UPPAAL 3 reads in another way is refused.
+pub(crate) fn parse(source: &Source, span: Span, needs_brackets: bool) -> Result<Query> {
     let mut parser = Parser::new(source, span)?;
+    let query = query(&mut parser)?;
+    match parser.ambiguous {
+        Some(operator) if needs_brackets => Err(words::needs_brackets(source, operator)),
+        _ => Ok(query),
+    }
+}
+
+fn query(parser: &mut Parser) -> Result<Query> {
     let words: Vec<&str> = (0..).map(|distance| parser.ahead(distance)).take_while(|word| !word.is_empty()).collect();
     let is_path = |three: &[&str]| matches!(three, ["A" | "E", "<", ">"] | ["A" | "E", "[", "]"]);
     let is_leads_to = words.contains(&"-->");

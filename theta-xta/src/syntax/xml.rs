@@ -46,7 +46,7 @@ pub(crate) fn parse(file: &Source) -> Result<Project> {
         decoded.replace_range(range.clone(), &decode(&text[range]));
     }
     let source = Source::new(file.name(), decoded);
-    let mut reader = Reader { source: &source, saw_legacy: false };
+    let mut reader = Reader { source: &source, saw_legacy: false, ambiguous: None };
     let (system, queries) = reader.project(document.root_element())?;
     Ok(Project { source, system, queries })
 }
@@ -81,6 +81,8 @@ fn content(element: Node) -> Range<usize> {
 fn decode(raw: &str) -> String {
     let is_word = |character: char| character.is_alphanumeric() || character == '_';
     let (mut out, mut rest, mut is_literal) = (String::with_capacity(raw.len()), raw, false);
+    // The line breaks within comments are put off to the end of the line, since they must not end a `//`.
+    let mut breaks = 0;
     while let Some(mut character) = rest.chars().next() {
         let mut length = character.len_utf8();
         if let Some(after) = rest.strip_prefix(if is_literal { "]]>" } else { "<![CDATA[" }) {
@@ -90,7 +92,7 @@ fn decode(raw: &str) -> String {
         if character == '<' && !is_literal {
             let end = if rest.starts_with("<!--") { "-->" } else { "?>" };
             let (markup, after) = rest.split_at(rest.find(end).map_or(rest.len(), |offset| offset + end.len()));
-            out.extend(markup.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+            breaks += markup.matches('\n').count();
             rest = after;
             continue;
         }
@@ -98,11 +100,15 @@ fn decode(raw: &str) -> String {
             (character, length) = (entity(&rest[1..end]), end + 1);
         }
         if character.is_whitespace() || out.ends_with(is_word) != is_word(character) {
-            out.extend(std::iter::repeat_n(' ', raw.len() - rest.len() - out.len()));
+            out.extend(std::iter::repeat_n(' ', raw.len() - rest.len() - out.len() - breaks));
+        }
+        if character == '\n' {
+            out.extend(std::iter::repeat_n('\n', std::mem::take(&mut breaks)));
         }
         out.push(character);
         rest = &rest[length..];
     }
+    out.extend(std::iter::repeat_n('\n', breaks));
     out.extend(std::iter::repeat_n(' ', raw.len() - out.len()));
     out
 }
@@ -131,6 +137,7 @@ fn elements<'a, 'i>(parent: Node<'a, 'i>) -> impl Iterator<Item = (&'i str, Node
 struct Reader<'s> {
     source: &'s Source,
     saw_legacy: bool,
+    ambiguous: Option<Span>,
 }
 
 impl<'s> Reader<'s> {
@@ -158,6 +165,7 @@ impl<'s> Reader<'s> {
         let mut parser = Parser::new(self.source, content(element).into())?;
         let result = (!parser.cursor.at_end()).then(|| parser.whole(read)).transpose();
         self.saw_legacy |= parser.saw_legacy;
+        self.ambiguous = self.ambiguous.or(parser.ambiguous);
         result
     }
 
@@ -188,7 +196,7 @@ impl<'s> Reader<'s> {
         if system.processes.is_empty() {
             return Err(self.error(root, "the model has no `system` line"));
         }
-        Ok((System { is_legacy: self.saw_legacy, ..system }, queries))
+        Ok((System { is_legacy: self.saw_legacy, ambiguous: self.ambiguous, ..system }, queries))
     }
 
     fn template(&mut self, template: Node) -> Result<Template> {

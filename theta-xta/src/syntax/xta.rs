@@ -12,7 +12,7 @@ pub(crate) fn parse(source: &Source) -> Result<System> {
     let mut parser = Parser::new(source, (0..source.text().len()).into())?;
     let mut system = System::default();
     parser.whole(|parser| parser.system(&mut system))?;
-    Ok(System { is_legacy: parser.saw_legacy, ..system })
+    Ok(System { is_legacy: parser.saw_legacy, ambiguous: parser.ambiguous, ..system })
 }
 
 impl Parser<'_> {
