@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::syntax::Diagnostic;
 
+/// How the detail of [`Error::unmodelled`] starts.
+const UNMODELLED: &str = "not modelled: ";
+
 /// The result of anything that can end without a verdict.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -54,6 +57,16 @@ impl Error {
     /// The property holds only because runs are missing, for this cause.
     pub fn vacuous(cause: impl Into<String>) -> Self {
         Self::Unknown(Reason::Vacuous, cause.into())
+    }
+
+    /// No counterexample exists, but a run does something that the front end does not follow, so no proof does either.
+    pub fn unmodelled(cause: impl fmt::Display) -> Self {
+        Self::incomplete(format!("{UNMODELLED}{cause}"))
+    }
+
+    /// Whether this is a fact about the model, which no other engine can change.
+    pub fn is_final(&self) -> bool {
+        matches!(self, Self::Unknown(reason, detail) if *reason == Reason::Vacuous || detail.starts_with(UNMODELLED))
     }
 
     /// A fault of ours.

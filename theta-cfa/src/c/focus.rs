@@ -17,11 +17,11 @@ pub(crate) enum Focus {
 }
 
 impl Focus {
-    /// That of a step into the error location. One at the limit of the automaton counts for all.
+    /// That of a step into the error location. A doubtful one counts for all, unless it names a kind.
     pub(super) fn of(notes: &[Note], position: &Position) -> Option<Self> {
         let kind = notes.iter().find_map(|note| if let Note::Fails(check) = note { Some(*check) } else { None });
         match kind {
-            _ if notes.contains(&Note::OutOfAddresses) => None,
+            None if notes.iter().any(|note| matches!(note, Note::Doubt(_))) => None,
             None | Some(Check::Assertion) => {
                 // The name must not depend on the folder from which the evidence is validated.
                 let file = position.file.rsplit('/').next().unwrap_or_default();

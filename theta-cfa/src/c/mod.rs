@@ -4,10 +4,10 @@
 //! pointers reach) and `lower` (to an automaton). `evidence` is the way back to C.
 
 mod check;
+mod doubt;
 mod evidence;
 mod focus;
 mod input;
-mod limit;
 mod lower;
 mod memory;
 mod operators;
@@ -184,14 +184,14 @@ impl FirstOrderModel for CModel {
 
     fn decide(&self, property: usize, run: &Run) -> Result<Decision> {
         let bound = run.config.parsed(&UNWIND)?;
-        limit::decide(&self.questions[property].lowered, |automaton| match bound {
+        doubt::decide(&self.questions[property].lowered, |automaton| match bound {
             Some(bound) => unwind::search(automaton, bound, &self.reducers(), run),
             None => decide(automaton, &self.reducers(), run),
         })
     }
 
     fn confirm(&self, property: usize, trace: &Trace) -> Result<(), String> {
-        limit::require_error(&self.questions[property].lowered, trace).map_err(|_| "the run ends in no error".into())
+        doubt::require_error(&self.questions[property].lowered, trace).map_err(|_| "the run ends in no error".into())
     }
 
     fn premises(&self, property: usize, _: &Run) -> Result<Vec<Premise>> {
@@ -204,7 +204,7 @@ impl FirstOrderModel for CModel {
         let question = &self.questions[property];
         let ((explanation, graph), trace) = match decision {
             Decision::Unsafe(trace) => {
-                limit::require_error(&question.lowered, trace)?;
+                doubt::require_error(&question.lowered, trace)?;
                 let steps = evidence::SourceTrace::new(question, &self.text, trace);
                 ((steps.to_text(), steps.to_graph()), Some(trace))
             }

@@ -65,6 +65,7 @@ struct Inputs {
     warnings: Vec<String>,
     /// Those of a database's first file, which serve the files that it does not list.
     flags: Flags,
+    has_loose_floats: bool,
 }
 
 impl Inputs {
@@ -72,7 +73,8 @@ impl Inputs {
         let (mut inputs, mut plain) = (Inputs::default(), Vec::new());
         for path in paths {
             if path.ends_with(DATABASE) {
-                let Project { files, data_model, others } = Project::read(path, given)?;
+                let Project { files, data_model, others, has_loose_floats } = Project::read(path, given)?;
+                inputs.has_loose_floats |= has_loose_floats;
                 inputs.warnings.extend(
                     others.iter().map(|path| format!("{} is not C, so its functions have no body", path.display())),
                 );
@@ -126,6 +128,7 @@ fn specifications(config: &Config, inputs: &mut Inputs, witness: Option<&Witness
     if let Some(entry) = config.text(&ENTRY) {
         all.iter_mut().for_each(|each| each.entry = entry.into());
     }
+    all.iter_mut().for_each(|each| each.has_loose_floats = inputs.has_loose_floats);
     Ok(all)
 }
 

@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 use theta_core::evidence::{Answer, Validity, Verdict};
 use theta_core::first_order::{ENGINE, accepts_vacuous, aside};
 use theta_core::syntax::Source;
-use theta_core::threads::{self, Goal, Threads, ThreadsDecision, ThreadsProof};
+use theta_core::threads::{self, Effect, Goal, Threads, ThreadsDecision, ThreadsProof};
 use theta_core::{Error, Model, Property, Result, Run};
 
+use super::doubt::{self, Obstacle};
 use super::input::{Specification, Violation};
+use super::lower::Note;
 use super::rules::{Check, Rules, ThreadRules};
 use super::staffing::{Staffing, staff};
 use super::{Question, Request, check, evidence, vacuity};
@@ -23,12 +25,24 @@ const BOUNDS: [u32; 7] = [2, 3, 4, 6, 10, 20, 63];
 const EFFORT: usize = 10_000;
 const MAX_EFFORT: usize = 500_000;
 
+const NO_BOUND: &str = "no bound on the threads has led to an error or to a proof";
+
+/// What a search is for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Property,
+    /// A counterexample to the property with this number that takes no doubtful edge.
+    Certainty(usize),
+    /// A run that the assumptions leave.
+    End,
+}
+
 /// A property, with the rules under which the program is read for it.
+#[derive(Clone)]
 struct Asked {
     specification: Specification,
     rules: Rules,
-    /// Whether it is no property, but the search for a run that the assumptions leave.
-    seeks_end: bool,
+    purpose: Purpose,
 }
 
 /// The program with some threads, for one property.
@@ -81,7 +95,7 @@ impl ThreadedModel {
         }
         let asked = crate::stack::with_stack(request.stack_bytes, || asked(&request, run))?;
         let model = ThreadedModel { request, asked, known: RefCell::default() };
-        for property in 0..model.asked.len() {
+        for property in (0..model.asked.len()).filter(|&index| model.asked[index].purpose == Purpose::Property) {
             if model.staffed(property, Staffing::UpTo(BOUNDS[0]), run)?.question.program.pools.is_empty() && !is_needed
             {
                 return Ok(Err(model.request.into()));
@@ -94,14 +108,16 @@ impl ThreadedModel {
         if let Some(known) = self.known.borrow().get(&(property, staffing)) {
             return Ok(known.clone());
         }
-        let (Request { unit, model, stack_bytes, .. }, Asked { specification, rules, seeks_end }) =
+        let (Request { unit, model, stack_bytes, .. }, Asked { specification, rules, purpose }) =
             (&self.request, &self.asked[property]);
         let staffed = crate::stack::with_stack(*stack_bytes, || {
             let mut program = check::check(unit, *model, specification, rules.clone(), &run.budget)?;
             let can_vary = staff(&mut program, staffing, &run.budget)?;
             let mut question = Question::new(program, &unit.text, specification.clone(), run)?;
-            if *seeks_end {
-                question.lowered.automaton = vacuity::with_error_at_ends(&question.lowered);
+            match purpose {
+                Purpose::Property => {}
+                Purpose::Certainty(_) => question.lowered.automaton = doubt::without_doubts(&question.lowered),
+                Purpose::End => question.lowered.automaton = vacuity::with_error_at_ends(&question.lowered),
             }
             Ok::<_, Error>(Rc::new(Staffed { question, staffing, can_vary }))
         })?;
@@ -159,7 +175,36 @@ impl ThreadedModel {
         })
     }
 
+    fn search_for(&self, purpose: Purpose) -> Option<usize> {
+        self.asked.iter().position(|asked| asked.purpose == purpose)
+    }
+
+    fn without_doubts(&self, property: usize) -> usize {
+        self.search_for(Purpose::Certainty(property)).unwrap_or(property)
+    }
+
     fn decide(&self, property: usize, run: &Run) -> Result<(Rc<Staffed>, ThreadsDecision)> {
+        let (staffed, decision) = self.search(property, run)?;
+        let lowered = &staffed.question.lowered;
+        let obstacle = match &decision {
+            ThreadsDecision::Safe(_) => None,
+            ThreadsDecision::Unsafe(interleaving) => Obstacle::on(lowered, &interleaving.trace),
+            ThreadsDecision::NeedsOtherThreads => {
+                let bounds = lowered.notes.iter().filter(|(_, notes)| notes.contains(&Note::Does(Effect::Overflow)));
+                Obstacle::among(lowered, bounds.map(|(&edge, _)| edge))
+            }
+        };
+        let found = match obstacle {
+            Some(obstacle) => {
+                let search = self.search(self.without_doubts(property), run);
+                obstacle.after(search, |(_, found)| matches!(found, ThreadsDecision::Safe(_)))?
+            }
+            None => (staffed, decision),
+        };
+        if matches!(found.1, ThreadsDecision::NeedsOtherThreads) { Err(Error::incomplete(NO_BOUND)) } else { Ok(found) }
+    }
+
+    fn search(&self, property: usize, run: &Run) -> Result<(Rc<Staffed>, ThreadsDecision)> {
         if run.config.given(ENGINE.name) == Some("sim") {
             return self.simulate(property, run);
         }
@@ -180,21 +225,22 @@ impl ThreadedModel {
                 }
             }
         }
-        Err(Error::incomplete("no bound on the threads, their keys and their memory has led to an error or to a proof"))
+        Ok((widest, ThreadsDecision::NeedsOtherThreads))
     }
 
     /// Fails unless the program's assumptions leave it a run.
     fn require_a_run(&self, run: &Run) -> Result<()> {
-        let Some(search) = self.asked.iter().position(|asked| asked.seeks_end) else { return Ok(()) };
+        let Some(search) = self.search_for(Purpose::End) else { return Ok(()) };
         let first = self.staffed(search, Staffing::UpTo(BOUNDS[0]), run)?;
         if accepts_vacuous(run)? || matches!(first.threads().simulate(0, EFFORT, run)?, ThreadsDecision::Unsafe(_)) {
             return Ok(());
         }
         let mut side = aside(run);
         run.config.given(ENGINE.name).into_iter().for_each(|engine| side.config.set(ENGINE.name, engine));
-        match self.decide(search, &side)?.1 {
+        match self.search(search, &side)?.1 {
             ThreadsDecision::Unsafe(_) => Ok(()),
-            _ => Err(Error::vacuous(vacuity::BLOCKED)),
+            ThreadsDecision::NeedsOtherThreads => Err(Error::incomplete(NO_BOUND)),
+            ThreadsDecision::Safe(_) => Err(Error::vacuous(vacuity::BLOCKED)),
         }
     }
 
@@ -241,16 +287,22 @@ fn asked(request: &Request, run: &Run) -> Result<Vec<Asked>> {
                 .filter(|check| !matches!(check, Check::Leak | Check::Uninitialised))
                 .collect();
             let rules = Rules { checks, ..rules.clone() };
-            Asked { specification: Specification::from_main(violation), rules, seeks_end: false }
+            Asked {
+                specification: Specification { violation, ..specification.clone() },
+                rules,
+                purpose: Purpose::Property,
+            }
         });
         let further: Vec<Asked> = further.collect();
         all.extend(
-            [Asked { specification: specification.clone(), rules, seeks_end: false }].into_iter().chain(further),
+            [Asked { specification: specification.clone(), rules, purpose: Purpose::Property }]
+                .into_iter()
+                .chain(further),
         );
     }
     if let Some(first) = all.first().filter(|first| first.rules.is_open && vacuity::has_assumptions(&request.names)) {
         let rules = Rules { checks: Vec::new(), ..first.rules.clone() };
-        all.push(Asked { specification: first.specification.clone(), rules, seeks_end: true });
+        all.push(Asked { specification: first.specification.clone(), rules, purpose: Purpose::End });
     }
     for Asked { specification, rules, .. } in &mut all {
         rules.threads = Some(ThreadRules {
@@ -260,6 +312,9 @@ fn asked(request: &Request, run: &Run) -> Result<Vec<Asked>> {
             tracks_detached: rules.is_open && detaches_and_joins,
             tracks_destroyed: rules.is_open && destroys_mutexes,
         });
+    }
+    for property in 0..all.len() {
+        all.push(Asked { purpose: Purpose::Certainty(property), ..all[property].clone() });
     }
     Ok(all)
 }
@@ -275,7 +330,11 @@ impl Model for ThreadedModel {
         let name = |Asked { specification, rules, .. }: &Asked| {
             if rules.is_open && !is_about_threads(specification) { "safety" } else { specification.result_name() }
         };
-        self.asked.iter().filter(|asked| !asked.seeks_end).map(|asked| Property::safety(name(asked))).collect()
+        self.asked
+            .iter()
+            .filter(|asked| asked.purpose == Purpose::Property)
+            .map(|asked| Property::safety(name(asked)))
+            .collect()
     }
 
     fn features(&self, _: usize) -> Vec<&'static str> {
@@ -300,7 +359,8 @@ impl Model for ThreadedModel {
             Ok(stored) => stored,
             Err(cause) => return Ok(Validity::Rejected(cause)),
         };
-        let staffed = self.staffed(property, staffing, run)?;
+        let search = if answer.verdict == Verdict::Fails { self.without_doubts(property) } else { property };
+        let staffed = self.staffed(search, staffing, run)?;
         if !staffed.is_usable() {
             return Ok(Validity::Rejected("a crowd cannot stand for the threads of this program".into()));
         }

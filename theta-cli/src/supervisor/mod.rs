@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use theta_core::first_order::LONG_TRACE;
-use theta_core::{Budget, Error, Reason, Result, Run};
+use theta_core::{Budget, Error, Result, Run};
 use theta_engines::portfolio::{Slot, rank};
 
 pub use limits::{Limits, catching, take_over_signals_and_panics};
@@ -108,16 +108,13 @@ pub fn race<T: Serialize + DeserializeOwned + Send>(
         Worker::wait_for_any(field.iter().filter_map(|entrant| entrant.worker.as_ref()));
         for (index, entrant) in field.iter_mut().enumerate() {
             match entrant.worker.as_mut().and_then(|worker| worker.receive(&mut entrant.report)) {
-                // That a proof is vacuous is a fact about the model, which no other member can change.
-                Some(result @ (Ok(_) | Err(Error::Unknown(Reason::Vacuous, _)))) => {
-                    return Finish { entrant: index, result, report: std::mem::take(&mut entrant.report) };
-                }
-                Some(Err(error)) => {
+                Some(Err(error)) if !error.is_final() => {
                     if entrants.len() > 1 && matches!(error, Error::Internal(_)) {
                         tracing::warn!("a member of the portfolio failed, and the others go on: {error}");
                     }
                     entrant.retire(error);
                 }
+                Some(result) => return Finish { entrant: index, result, report: std::mem::take(&mut entrant.report) },
                 None => {}
             }
         }

@@ -5,7 +5,7 @@ use crate::Folder;
 const PRELUDE: &str = "#include <stdlib.h>\n#include <string.h>\n#include <stdio.h>\n#include <stdint.h>\n\
                        #include <assert.h>\nint __VERIFIER_nondet_int(void);\n#define any __VERIFIER_nondet_int\n";
 
-fn with_program(text: &str) -> Folder {
+pub fn with_program(text: &str) -> Folder {
     let folder = Folder::new();
     folder.write("p.c", format!("{PRELUDE}{text}\n"));
     folder

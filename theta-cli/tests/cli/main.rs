@@ -2,6 +2,7 @@
 
 mod added_parts;
 mod btor2;
+mod c_doubts;
 mod c_errors;
 mod commands;
 mod controllers;

@@ -47,8 +47,8 @@ pub(crate) fn check(model: &dyn Model, property: usize, run: &Run) -> Result<Ans
                 continue;
             }
             match take_turn(&member, turn, model, property, &run) {
-                // That a proof is vacuous is a fact about the model, which no other member can change.
-                result @ (Ok(_) | Err(Error::Unknown(Reason::Vacuous, _))) => return result,
+                Ok(answer) => return Ok(answer),
+                Err(failure) if failure.is_final() => return Err(failure),
                 Err(Error::Unknown(Reason::Timeout, _)) => members.push(member),
                 Err(failure) => failures.push(failure),
             }

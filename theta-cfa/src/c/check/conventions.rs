@@ -72,6 +72,9 @@ pub(super) const VARIABLES: &str = "environ __environ timezone daylight";
 pub(super) const NEVER_NULL: &str =
     "strerror gai_strerror strsignal inet_ntoa localeconv nl_langinfo basename mmap mmap64";
 
+/// The texts that these return may be in read-only memory.
+const CONSTANT_TEXTS: &str = "strerror gai_strerror hstrerror strsignal nl_langinfo setlocale";
+
 /// These never return their argument, though it has the type of their result. Any other function may.
 pub(super) const RETURNS_NO_ARGUMENT: &str = "getenv secure_getenv setlocale tempnam canonicalize_file_name dlsym mmap \
     mmap64 mremap duplocale";
@@ -149,4 +152,8 @@ pub(crate) fn keeps_its_result(function: &Function) -> bool {
     let name = function.name.as_str();
     let allocates = is_listed(ALLOCATORS, name) || ALLOCATORS_FOR_NULL.iter().any(|entry| entry.0 == name);
     function.is_from_c_library && !allocates && !is_listed("pthread_getspecific tss_get", name)
+}
+
+pub(crate) fn returns_constant_text(function: &Function) -> bool {
+    function.is_from_c_library && is_listed(CONSTANT_TEXTS, &function.name)
 }

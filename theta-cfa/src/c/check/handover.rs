@@ -5,11 +5,9 @@ use theta_core::syntax::Span;
 
 use super::Checker;
 use super::aggregate::{Content, uncast};
-use super::conventions::RETURNS_NO_ARGUMENT;
 use super::unknown::Power;
 use crate::c::tree::{Access, Expression, FunctionId, Handed, Kind, Reach};
 use crate::c::types::{Record, Type};
-use crate::words::is_listed;
 
 impl Checker<'_> {
     /// Whether an argument is one that a function like `printf` only prints.
@@ -34,7 +32,7 @@ impl Checker<'_> {
             let is_shown = !is_output && self.may_return(id, index);
             let mut access = match (is_writable, is_shown) {
                 (true, _) => Access::Fills,
-                (_, true) if !is_listed(RETURNS_NO_ARGUMENT, &self.program.functions[id.0].name) => Access::Shows,
+                (_, true) => Access::Shows,
                 _ => Access::Reads,
             };
             if let Some(ty) = self.member_type(argument).filter(|_| is_writable) {

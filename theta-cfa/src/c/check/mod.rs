@@ -48,7 +48,7 @@ use rustc_hash::FxHashMap;
 use theta_core::syntax::Span;
 use theta_core::{Budget, Error, Result};
 
-pub(super) use conventions::keeps_its_result;
+pub(super) use conventions::{keeps_its_result, returns_constant_text};
 pub(super) use library::is_modelled;
 pub(super) use threads::{destroys_mutexes, detaches_and_joins, has_mutex_kinds, starts_threads};
 

@@ -5,10 +5,12 @@ use lang_c::ast;
 use theta_core::Result;
 
 use super::aggregate::uncast;
+use super::conventions::RETURNS_NO_ARGUMENT;
 use super::declarator::position;
-use super::{Checker, Symbol};
+use super::{Checker, Symbol, library};
 use crate::c::tree::{Expression, Function, FunctionId, Kind, Release};
 use crate::c::types::Type;
+use crate::words::is_listed;
 
 /// A function frees its argument if the first or the last word of its name ends in one of these, as in `kfree`.
 const FREEING_WORDS: [&str; 4] = ["free", "delete", "dealloc", "deallocate"];
@@ -52,8 +54,9 @@ impl Checker<'_> {
 
     /// Whether a function may return a pointer into its argument at a position, as the types go.
     pub(super) fn may_return(&self, id: FunctionId, position: usize) -> bool {
-        let signature = &self.program.functions[id.0].signature;
+        let Function { name, signature, .. } = &self.program.functions[id.0];
         let result = signature.result.pointee().filter(|ty| !matches!(ty, Type::Function(_)));
+        let result = result.filter(|_| !is_listed(RETURNS_NO_ARGUMENT, library::plain(name)));
         result.is_some() && signature.parameters.get(position).is_some_and(|ty| ty.pointee() == result)
     }
 

@@ -103,6 +103,8 @@ impl Checker<'_> {
         let mut starts_inside = |(start, size): (&Expression, &Expression), other: &Expression| {
             let distance = Kind::Binary(Operator::Subtract, other.clone().into(), start.clone().into());
             let distance = self.node(distance, self.size_type(), span);
+            // Two objects are apart wherever they lie.
+            let distance = self.node(Kind::InRange(distance.into()), self.size_type(), span);
             self.binary(Operator::Less, distance, size.clone(), span).map(Box::new)
         };
         let [first, second] = stretches;

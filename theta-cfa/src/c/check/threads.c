@@ -173,7 +173,7 @@ int sem_getvalue(unsigned *count, int *value) {
 int pthread_key_create(unsigned *key, void (*destructor)(void *)) {
     if (destructor) pthread_key_create_with_a_destructor();
     unsigned fresh = __sync_fetch_and_add(&__keys, 1);
-    if (fresh >= 8) return __builtin_past_limit(), 11;
+    if (fresh >= 8) __builtin_past_limit();
     *key = fresh;
     return 0;
 }

@@ -5,7 +5,7 @@ use theta_core::syntax::Span;
 
 use super::Checker;
 use super::aggregate::{Content, uncast};
-use super::conventions::{ALL_OR_NOTHING, NEVER_NULL, RETURNS_NO_ARGUMENT};
+use super::conventions::{ALL_OR_NOTHING, NEVER_NULL};
 use super::library::{self, ASSERTION_FAILURES, ERRNO, EXITS, READERS};
 use crate::c::rules::Check;
 use crate::c::tree::{Expression, FunctionId, Kind, Operator};
@@ -162,7 +162,7 @@ impl Checker<'_> {
             steps.extend(self.stored_outputs(id, &result, &arguments, span)?);
             result = self.with_handles(bare, result, &arguments, &mut steps, span)?;
         }
-        if may_be_argument && !is_listed(RETURNS_NO_ARGUMENT, bare) {
+        if may_be_argument {
             result = self.or_an_argument(id, result, &arguments)?;
         }
         steps.extend(self.received_bytes(id, &result, &arguments, span)?);

@@ -65,7 +65,7 @@ pub(crate) fn assumptions(question: &Question, trace: Option<&Trace>) -> Vec<Str
                 continue;
             }
             Note::Wraps(..) | Note::Fails(_) | Note::Ghost | Note::Globals | Note::Library | Note::Shows(_) => continue,
-            Note::Does(_) | Note::OutOfAddresses | Note::Summary | Note::Overflows(_) => continue,
+            Note::Does(_) | Note::Doubt(_) | Note::Summary | Note::Overflows(_) => continue,
             Note::OutsidePointer if question.program.rules.is_open => {
                 "without the check `extent`, a block that outside code gives is taken to be large enough"
             }

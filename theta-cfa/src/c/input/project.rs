@@ -30,6 +30,11 @@ const REFUSED: &[&str] = &[
     "-fsso-struct",
     "-ffast-math",
     "-Ofast",
+    "-ffinite-math-only",
+    "-funsafe-math-optimizations",
+    "-fassociative-math",
+    "-freciprocal-math",
+    "-fno-signed-zeros",
     "-mms-bitfields",
     "-malign-double",
     "-mlong-double-",
@@ -64,6 +69,8 @@ pub(crate) struct Project {
     pub data_model: Option<DataModel>,
     /// The files in other languages, which are left out.
     pub others: Vec<PathBuf>,
+    /// Whether a file is compiled so that operations on floats may be fused, or keep more bits.
+    pub has_loose_floats: bool,
 }
 
 impl Project {
@@ -100,6 +107,7 @@ impl Project {
                     let cause = format!("is compiled for {}, and the first file for {}", model.name(), first.name());
                     return Err(refuse(&file.to_string_lossy(), &cause));
                 }
+                project.has_loose_floats |= has_loose_floats(&words, model);
                 project.files.push(File { path, flags: flags(&words, &directory) });
             }
         }
@@ -142,6 +150,21 @@ fn changes_meaning(word: &str, model: DataModel) -> bool {
     };
     let mut refused = REFUSED.iter().chain(OTHER_ABI.iter().filter(|_| model.is_arm()));
     BIG_ENDIAN.contains(&word) || (!is_default && refused.any(|start| word.starts_with(start)))
+}
+
+/// gcc computes with the x87's 80 bits on 32-bit x86, and fuses a product with a sum where the processor can.
+fn has_loose_floats(words: &[String], model: DataModel) -> bool {
+    let last = |option: &str| words.iter().rev().find_map(|word| word.strip_prefix(option));
+    let uses_x87 = last("-mfpmath=").map_or(model == DataModel::Ilp32, |unit| unit != "sse");
+    let can_fuse = match model {
+        DataModel::Arm64 | DataModel::Arm32 => true,
+        DataModel::ArmEabi => last("-mfloat-abi=").is_some_and(|abi| abi != "soft"),
+        _ => {
+            let is_newer = last("-march=").is_some_and(|processor| !["x86-64", "x86-64-v2"].contains(&processor));
+            is_newer || last("-mfma").or(last("-mavx512")).is_some()
+        }
+    };
+    uses_x87 || (can_fuse && last("-ffp-contract=") != Some("off"))
 }
 
 fn flags(words: &[String], directory: &Path) -> Flags {

@@ -45,12 +45,21 @@ pub(crate) struct Specification {
     pub witness: Option<Rc<Witness>>,
     /// The errors that count, if not all do.
     pub focus: Option<Focus>,
+    /// Whether the project's compiler may fuse operations on floats, or keep more bits of them.
+    pub has_loose_floats: bool,
 }
 
 impl Specification {
     /// A property of runs from `main`.
     pub fn from_main(violation: Violation) -> Self {
-        Specification { entry: "main".into(), violation, is_word: true, witness: None, focus: None }
+        Specification {
+            entry: "main".into(),
+            violation,
+            is_word: true,
+            witness: None,
+            focus: None,
+            has_loose_floats: false,
+        }
     }
 
     /// Reads SV-COMP's notation, or the name of one of its properties.
@@ -65,13 +74,8 @@ impl Specification {
                 "deadlock" => Violation::Deadlock,
                 call => Violation::Call(call.strip_prefix("call(")?.strip_suffix("())").filter(is_name)?.into()),
             };
-            Some(Specification {
-                entry: Some(entry).filter(is_name)?.into(),
-                violation,
-                is_word: false,
-                witness: None,
-                focus: None,
-            })
+            let entry = Some(entry).filter(is_name)?.into();
+            Some(Specification { entry, is_word: false, ..Self::from_main(violation) })
         };
         let ending = || {
             let entry = text.strip_prefix("CHECK(init(")?.strip_suffix("()),LTL(Fend))").filter(is_name)?;
@@ -94,7 +98,7 @@ impl Specification {
             };
             let entry =
                 Some(entries[0]).filter(|first| is_name(first) && entries.iter().all(|entry| entry == first))?;
-            Some(Specification { entry: entry.into(), violation, is_word: false, witness: None, focus: None })
+            Some(Specification { entry: entry.into(), is_word: false, ..Self::from_main(violation) })
         };
         match text.as_str() {
             "valid-memsafety" => Ok(Self::from_main(Violation::Memory(MEMORY_SAFETY.into()))),

@@ -325,6 +325,13 @@ impl Lowerer<'_> {
         cells[1..].iter().fold(cells[0], |low, high| high.binary(Op::Concat, low))
     }
 
+    /// The word at an address of outside memory, unless the region's cells cannot hold one.
+    pub(super) fn peek_outside(&mut self, region: usize, address: Expr) -> Option<Expr> {
+        let (unit, array) = (self.memory.regions[region].unit, self.outside_array(region).expr());
+        let cell = |cell: u8| to_bits(array.select(address + self.word(cell * unit)));
+        (0..self.model.word_bytes() / unit).map(cell).reduce(|low, high| high.binary(Op::Concat, low))
+    }
+
     /// An array of one object counts its cells, and any other is indexed by address.
     pub(super) fn index(&self, region: usize, address: &Address) -> Expr {
         let unit = i64::from(self.memory.regions[region].unit);
@@ -419,7 +426,7 @@ impl Lowerer<'_> {
             }
             Location::Memory { access, address, ty } => (*access, address, ty),
         };
-        let noted = self.note_publication(access, address, value);
+        let noted = self.note_publication(access, address, self.program.types.size(ty).unwrap_or(1), value);
         self.store_cells(access, address, ty, value, span).map(|stores| [noted, stores].concat())
     }
 

@@ -9,6 +9,7 @@ use theta_core::syntax::Span;
 
 use super::ghosts::{Block, Ghost, RANK};
 use super::{Lowerer, Note};
+use crate::c::doubt::Doubt;
 use crate::c::memory::{Object, Offsets};
 use crate::c::operators;
 use crate::c::rules::Check;
@@ -25,8 +26,9 @@ impl Lowerer<'_> {
         span: Span,
     ) -> Expr {
         let pointees = self.pointees(id);
-        let is_our_code = self.is_in_range || self.program.functions[self.frame.function.0].is_library;
-        if pointees.is_empty() || is_our_code {
+        if self.memory.tracking.thread_comparisons.contains(&id) && !self.is_in_our_code() {
+            return operators::binary(operator, self.predecessor(sides[0]), self.predecessor(sides[1]), false);
+        } else if pointees.is_empty() || self.is_in_our_code() {
             return ours;
         }
         let real = match operator {
@@ -35,11 +37,34 @@ impl Lowerer<'_> {
             _ => self.in_any_order(&pointees, operator, sides, ours),
         };
         if real != ours {
-            let notes = std::mem::replace(&mut self.notes, vec![Note::Ghost, Note::Layout(!real.equals(ours))]);
-            self.emit(Vec::new(), span);
-            self.notes = notes;
+            self.record_with(Note::Layout(!real.equals(ours)), Vec::new(), span);
         }
-        real
+        if matches!(operator, Operator::Equal | Operator::NotEqual) {
+            return real;
+        }
+        self.in_any_order_on_heap(&pointees, sides, real, span)
+    }
+
+    pub(super) fn is_in_our_code(&self) -> bool {
+        self.is_in_range || self.program.functions[self.frame.function.0].is_library
+    }
+
+    /// Of the blocks without a fixed address only the watched one has a rank, which does not give every order of three.
+    fn in_any_order_on_heap(
+        &mut self,
+        pointees: &[(Block, Offsets)],
+        sides: [Expr; 2],
+        ranked: Expr,
+        span: Span,
+    ) -> Expr {
+        let Some(&(watched, _)) =
+            pointees.iter().find(|(block, _)| block.base.is_none() && self.is_on_heap(block.object))
+        else {
+            return ranked;
+        };
+        let are_apart = self.belongs(sides[0], watched).xor(self.belongs(sides[1], watched));
+        let have_no_fixed_address = Expr::all(sides.map(|side| self.has_no_fixed_address(side)));
+        self.any_value_if(have_no_fixed_address.and(are_apart), ranked, Doubt::Layout, span)
     }
 
     /// Each block has a rank that the run has chosen, and ranks count before addresses.
@@ -75,6 +100,8 @@ impl Lowerer<'_> {
             may.push(self.may_be_neighbours(pointees, one, other));
             may.push(self.may_share_a_frame(pointees, one, other));
         }
+        // A run uses one address again, and does not follow the old pointer into a block that `realloc` has left in place.
+        self.doubt_if(Expr::any(must.clone()), Doubt::Reuse, span);
         let may = Expr::any(may);
         must.extend((!may.is_false()).then(|| may.and(self.choice(Sort::Bool, span))));
         Expr::any(must)
@@ -155,13 +182,17 @@ impl Lowerer<'_> {
         let is_picked = self.choose_before_reuse(span).and(self.is_own(pointer));
         let vacated = is_picked.ite(pointer, self.get(Ghost::Vacated));
         let mut statements = vec![self.set(Ghost::Vacated, vacated)];
-        let function = &self.program.functions[self.frame.function.0];
-        if function.is_library && function.name.ends_with("realloc") {
+        if self.is_in_realloc() {
             let stays = is_picked.and(self.choice(Sort::Bool, span));
             let heir = stays.ite(self.get(Ghost::Newest), self.get(Ghost::Heir));
             statements.extend([self.raise(Ghost::IsInPlace, stays), self.set(Ghost::Heir, heir)]);
         }
         self.record(statements, span);
+    }
+
+    pub(super) fn is_in_realloc(&self) -> bool {
+        let function = &self.program.functions[self.frame.function.0];
+        function.is_library && function.name.ends_with("realloc")
     }
 
     /// Whether an error counts in this run. After `realloc` has left a block in its place, the old pointer is as good as the

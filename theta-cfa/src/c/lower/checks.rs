@@ -4,7 +4,6 @@ use theta_core::Result;
 use theta_core::automaton::Statement;
 use theta_core::expr::Expr;
 use theta_core::syntax::Span;
-use theta_core::threads::Effect;
 
 use super::graph::{ERROR, Wording};
 use super::{Lowerer, Note};
@@ -32,20 +31,6 @@ impl Lowerer<'_> {
             self.edge(ERROR, vec![Statement::Assume(fails.and(counts))], span, Wording::Text);
             self.notes = notes;
             self.record(vec![Statement::Assume(!fails)], span);
-        }
-    }
-
-    /// Lets no proof succeed if a run can meet a condition, from which on the automaton cannot follow it.
-    pub(super) fn stop_at_limit(&mut self, condition: Expr, span: Span) {
-        if self.program.threads.is_empty() {
-            let notes = std::mem::replace(&mut self.notes, vec![Note::OutOfAddresses]);
-            self.edge(ERROR, vec![Statement::Assume(condition)], span, Wording::Text);
-            self.notes = notes;
-        } else {
-            let (here, dead_end) = (self.at, self.graph.place());
-            self.take_effect(Effect::Overflow, vec![Statement::Assume(condition)], span);
-            self.goto(dead_end);
-            self.at = here;
         }
     }
 
@@ -109,9 +94,7 @@ impl Lowerer<'_> {
             return result;
         }
         let any = self.temporary(result.sort(), true);
-        let notes = std::mem::replace(&mut self.notes, vec![Note::Ghost, Note::Overflows(self.premise.and(overflows))]);
-        self.emit(vec![Statement::Havoc(any)], span);
-        self.notes = notes;
+        self.record_with(Note::Overflows(self.premise.and(overflows)), vec![Statement::Havoc(any)], span);
         overflows.ite(any.expr(), result)
     }
 

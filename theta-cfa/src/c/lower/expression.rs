@@ -8,6 +8,7 @@ use theta_core::syntax::Span;
 use super::access::Location;
 use super::graph::{ERROR, Place, Wording};
 use super::{Event, Lowerer, MAX_DEPTH, Note};
+use crate::c::doubt::Doubt;
 use crate::c::memory::Object;
 use crate::c::operators;
 use crate::c::rules::Check;
@@ -161,7 +162,9 @@ impl Lowerer<'_> {
             }
             Kind::Variable(_) | Kind::Dereference(_) | Kind::Bits(..) => {
                 let location = self.locate(expression)?;
-                self.load(&location, self.may_change(expression), span)?
+                let value = self.load(&location, self.may_change(expression), span)?;
+                self.note_member_of_result(expression, value, span);
+                value
             }
             Kind::Old => match self.assigned.last().cloned() {
                 Some((location, may_change)) => self.load(&location, may_change, span)?,
@@ -182,7 +185,8 @@ impl Lowerer<'_> {
             Kind::Unary(Unary::Convert, operand) if self.is_skewed(expression, operand) => {
                 let (value, model) = (self.value(operand)?, self.model);
                 if ty.is_integer() {
-                    operators::convert(value + self.skew_of(expression.id, value), &operand.ty, ty, model)
+                    let number = value + self.skew_of(expression.id, value);
+                    self.convert_number(expression, operand, number, span)
                 } else {
                     let real = operators::convert(value, &operand.ty, ty, model);
                     real - self.skew_of(expression.id, real)
@@ -201,6 +205,7 @@ impl Lowerer<'_> {
                 }
                 if *operator == Unary::Convert {
                     self.note_conversion(expression, operand, value, span);
+                    return Ok(self.convert_number(expression, operand, value, span));
                 } else if *operator == Unary::SignBit && self.program.rules.is_open {
                     let bits = self.stored_bits(value, span);
                     return Ok(bits.bv_lt(Expr::zero(bits.sort()), true));
@@ -216,8 +221,10 @@ impl Lowerer<'_> {
                 if left.ty.is_integer() {
                     self.guard(*operator, first, second, left.ty.is_signed(), span);
                 }
-                let result = operators::binary(*operator, first, second, left.ty.is_signed());
-                if operator.is_comparison() {
+                let result = self.compute(expression.id, *operator, [first, second], &left.ty, span);
+                if ty.is_float() {
+                    return Ok(self.any_value_if(Expr::bool(self.has_loose_floats), result, Doubt::Precision, span));
+                } else if operator.is_comparison() {
                     return Ok(self.compare_addresses(expression.id, *operator, [first, second], result, span));
                 }
                 let is_signed = left.ty.is_integer() && left.ty.is_signed();
@@ -433,6 +440,7 @@ impl Lowerer<'_> {
             return Ok(location.as_stored(any.expr()));
         }
         self.check_set(location, span);
+        self.doubt_boolean(location, span)?;
         let value = self.fetch(location, value, span);
         self.receive_argument(location, value, span);
         self.note_loaded(location, value, span);
@@ -490,10 +498,12 @@ impl Lowerer<'_> {
         let mut new = match &source {
             Some(source) => {
                 self.check_place(source, false, value.span);
+                self.doubt_boolean(source, span)?;
                 let new = self.read(source, span)?;
                 let new = self.fetch(source, new, span);
                 self.receive_argument(source, new, span);
                 self.note_loaded(source, new, span);
+                self.note_member_of_result(value, new, span);
                 new
             }
             None => self.value(value)?,

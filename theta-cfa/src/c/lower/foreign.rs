@@ -10,10 +10,10 @@ use theta_core::syntax::Span;
 use super::Lowerer;
 use super::access::{Address, Location};
 use super::ghosts::Ghost;
-use crate::c::check::keeps_its_result;
+use crate::c::check::{keeps_its_result, returns_constant_text};
 use crate::c::memory::Object;
 use crate::c::rules::Check;
-use crate::c::tree::{FunctionId, Release, Storage};
+use crate::c::tree::{Expression, Function, FunctionId, Kind, Release, Storage};
 use crate::c::types::Type;
 
 /// The values of [`Ghost::ForeignSource`] that are not the address of the place that held the pointer.
@@ -44,12 +44,19 @@ impl Lowerer<'_> {
         if may_be { pointer.equals(self.word(-1)) } else { Expr::bool(false) }
     }
 
+    fn has_constant_texts(&self) -> bool {
+        let mut inputs = self.memory.tracking.inputs.iter().map(|id| &self.program.functions[id.0]);
+        self.program.rules.is_open && self.counts(Check::ReadOnly) && inputs.any(returns_constant_text)
+    }
+
     fn frees_foreign_blocks(&self) -> bool {
         self.program.rules.is_open && self.memory.tracking.freed.contains(&Object::Outside)
     }
 
     fn watches_foreign_block(&self) -> bool {
-        self.has_checks() && (self.has_foreign_strings() || self.frees_foreign_blocks())
+        let keeps_blocks = self.program.rules.is_open && self.outside_holders().next().is_some();
+        let is_needed = self.has_foreign_strings() || self.frees_foreign_blocks() || self.has_constant_texts();
+        self.has_checks() && (is_needed || keeps_blocks)
     }
 
     /// The watched block's address, which is above all of the program's own.
@@ -65,8 +72,12 @@ impl Lowerer<'_> {
 
     /// Whether a pointer belongs to the watched block. A constant is the address of a device.
     pub(super) fn is_foreign(&mut self, pointer: Expr) -> Expr {
-        let is_one_block = !self.get(Ghost::ForeignSource).equals(self.word(TWO_SOURCES));
-        Expr::all([Expr::bool(pointer.value().is_none()), self.is_near_foreign_base(pointer), is_one_block])
+        let may_be = self.watches_foreign_block() && pointer.value().is_none();
+        Expr::all([Expr::bool(may_be), self.is_near_foreign_base(pointer), self.has_one_source()])
+    }
+
+    pub(super) fn has_one_source(&mut self) -> Expr {
+        !self.get(Ghost::ForeignSource).equals(self.word(TWO_SOURCES))
     }
 
     /// Whether outside code has given the program the watched block.
@@ -113,7 +124,33 @@ impl Lowerer<'_> {
                 let statement = self.raise(Ghost::ForeignIsKept, self.is_near_foreign_base(pointer));
                 self.record(vec![statement], span);
             }
+            if self.has_constant_texts() && function.is_some_and(returns_constant_text) {
+                let statement = self.raise(Ghost::ForeignIsReadOnly, self.is_near_foreign_base(pointer));
+                self.record(vec![statement], span);
+            }
             self.note_arrival_as(pointer, ty, span);
+        }
+    }
+
+    /// What the members of a struct such as `passwd` lead to is the library's too.
+    pub(super) fn note_member_of_result(&mut self, place: &Expression, value: Expr, span: Span) {
+        let Kind::Dereference(address) = &place.kind else { return };
+        let Kind::Offset { pointer, .. } = &address.kind else { return };
+        let Some(record @ Type::Record(_)) = pointer.ty.pointee() else { return };
+        let gives_it =
+            |function: &Function| keeps_its_result(function) && function.signature.result.pointee() == Some(record);
+        let is_result = self.memory.tracking.inputs.iter().any(|id| gives_it(&self.program.functions[id.0]));
+        if is_result && self.frees_foreign_blocks() && place.ty.pointee().is_some() && self.leads_outside(place.id) {
+            let is_received = self.premise.and(!self.get(Ghost::ForeignStored));
+            let statement = self.raise(Ghost::ForeignIsKept, is_received.and(self.is_near_foreign_base(value)));
+            self.record(vec![statement], span);
+        }
+    }
+
+    pub(super) fn check_foreign_writable(&mut self, id: u32, pointer: Expr, span: Span) {
+        if self.has_constant_texts() && self.leads_outside(id) {
+            let is_read_only = self.is_foreign(pointer).and(self.get(Ghost::ForeignIsReadOnly));
+            self.fail_if(is_read_only, Check::ReadOnly, span);
         }
     }
 
@@ -264,7 +301,12 @@ impl Lowerer<'_> {
         let is_invalid = Expr::any([was_freed, self.get(Ghost::ForeignIsFixed), is_kept]);
         let is_spared = Expr::bool(matches!(release, Release::Possible { .. })).and(is_invalid);
         self.fail_if(Expr::all([is_watched, is_invalid, !is_spared]), Check::Free, span);
-        let statement = self.set(Ghost::ForeignFreed, was_freed.or(is_watched.and(!is_spared)));
-        self.record(vec![statement], span);
+        let mut statements = vec![self.set(Ghost::ForeignFreed, was_freed.or(is_watched.and(!is_spared)))];
+        // A destructor may free what its argument leads to, and `realloc` keeps it.
+        if release == Release::Free && !self.is_in_realloc() {
+            let (is_outside, length) = (!self.is_own(pointer).or(pointer.equals(self.word(0))), self.word(MAX_LENGTH));
+            statements.extend(self.vacate(|place| is_outside.and((place - pointer).bv_lt(length, false))));
+        }
+        self.record(statements, span);
     }
 }

@@ -31,6 +31,10 @@ pub(super) enum Ghost {
     Skew(Block),
     /// The same for all blocks without a fixed address.
     HeapSkew,
+    /// What the upper bits of its real address have over ours. Only the watched block of the others has its own.
+    Shift(Block),
+    WatchedShift,
+    HeapShift,
     /// Where it lies among the blocks, on a real machine.
     Rank(Block),
     WatchedRank,
@@ -64,9 +68,12 @@ pub(super) enum Ghost {
     /// Whether the search for leaks takes a block to be lost, and the same by address for those without a fixed one.
     IsLost(Block),
     AreLost,
-    /// Whether the address of a block has been stored in outside memory.
-    Published(Block),
-    WatchedPublished,
+    /// One of two places in outside memory that hold the address of a block, or 0, and whether one has been
+    /// in the watched outside block. With no block, they are about the watched one.
+    Place(Option<Block>, u8),
+    HasWatchedPlace(Option<Block>),
+    /// Whether outside memory has been given an address whose place is not remembered.
+    IsUnplaced,
     /// The base or origin of a block that is lost.
     Lost,
     /// Whether the program has written to `argv`.
@@ -82,6 +89,8 @@ pub(super) enum Ghost {
     ForeignIsFixed,
     /// Whether the C library has made it for itself, so that `free` must not get it.
     ForeignIsKept,
+    /// Whether it is a constant text of the C library.
+    ForeignIsReadOnly,
     /// Whether it is a string, where its closing zero is, and whether the program has overwritten that.
     ForeignIsString,
     ForeignEnd,
@@ -128,6 +137,9 @@ impl Lowerer<'_> {
             Ghost::Lent(_) => ("$lent".into(), Sort::Bool),
             Ghost::InUse => ("$heap.in_use".into(), word),
             Ghost::HeapSkew => ("$heap.skew".into(), Sort::BitVec(self.skew_limit().ilog2())),
+            Ghost::Shift(block) => (of("shift", block), word),
+            Ghost::WatchedShift => ("$watched.shift".into(), word),
+            Ghost::HeapShift => ("$heap.shift".into(), word),
             Ghost::Rank(block) => (of("rank", block), RANK),
             Ghost::WatchedRank => ("$watched.rank".into(), RANK),
             Ghost::Vacated => ("$vacated".into(), word),
@@ -143,6 +155,7 @@ impl Lowerer<'_> {
             Ghost::WatchedOrigin => ("$watched.origin".into(), word),
             Ghost::WatchedHanded => ("$watched.handed".into(), Sort::Bool),
             Ghost::ForeignIsKept => ("$foreign.is_kept".into(), Sort::Bool),
+            Ghost::ForeignIsReadOnly => ("$foreign.is_read_only".into(), Sort::Bool),
             Ghost::Retired(thread) => (format!("$retired({thread})"), Sort::Bool),
             Ghost::Unset => ("$unset".into(), word),
             Ghost::UnsetBit => ("$unset.bit".into(), Sort::BitVec(3)),
@@ -150,8 +163,9 @@ impl Lowerer<'_> {
             Ghost::Gone => ("$gone".into(), Sort::array(word, Sort::Bool)),
             Ghost::Sites => ("$sites".into(), Sort::array(word, word)),
             Ghost::IsLost(block) => (of("is_lost", block), Sort::Bool),
-            Ghost::Published(block) => (of("published", block), Sort::Bool),
-            Ghost::WatchedPublished => ("$watched.published".into(), Sort::Bool),
+            Ghost::Place(..) => ("$place".into(), word),
+            Ghost::HasWatchedPlace(_) => ("$place.is_watched".into(), Sort::Bool),
+            Ghost::IsUnplaced => ("$is_unplaced".into(), Sort::Bool),
             Ghost::AreLost => ("$are_lost".into(), Sort::array(word, Sort::Bool)),
             Ghost::ForeignSource => ("$foreign.source".into(), word),
             Ghost::ForeignStored => ("$foreign.stored".into(), Sort::Bool),
@@ -196,6 +210,13 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Adds such a step with a note, even if it has no statements.
+    pub(super) fn record_with(&mut self, note: Note, statements: Vec<Statement>, span: Span) {
+        let notes = std::mem::replace(&mut self.notes, vec![Note::Ghost, note]);
+        self.emit(statements, span);
+        self.notes = notes;
+    }
+
     /// A value that the run chooses.
     pub(super) fn choice(&mut self, sort: Sort, span: Span) -> Expr {
         let choice = self.temporary(sort, false);
@@ -223,7 +244,7 @@ impl Lowerer<'_> {
     }
 
     /// Skews are below this, so that a real address is still in the margin of its object.
-    fn skew_limit(&self) -> u64 {
+    pub(super) fn skew_limit(&self) -> u64 {
         if self.program.rules.is_open { self.memory.margin / 2 } else { 256 }
     }
 
@@ -255,6 +276,7 @@ impl Lowerer<'_> {
                 }
                 Ghost::Skew(_) | Ghost::UnsetBit | Ghost::Sizes | Ghost::Gone | Ghost::Sites => {}
                 Ghost::AreLost | Ghost::HeapSkew | Ghost::Rank(_) => {}
+                Ghost::Shift(_) | Ghost::WatchedShift | Ghost::HeapShift => {}
                 Ghost::ForeignEnd => statements.push(Statement::Assume(self.bounds_of_closing_zero(var.expr()))),
                 _ => statements.push(Statement::Assign(var, Expr::zero(var.sort()))),
             }

@@ -8,6 +8,7 @@ use theta_core::expr::{Expr, Sort, Var};
 use theta_core::syntax::Span;
 use theta_core::threads::{Effect, Thread};
 
+use crate::c::doubt::Doubt;
 use crate::c::input::Text;
 use crate::c::memory::Object;
 use crate::c::partition::Partition;
@@ -54,8 +55,8 @@ pub(crate) enum Note {
     Allocation,
     /// The edge leads to the error location, for this kind of error.
     Fails(Check),
-    /// The edge leads to the error location though there is no error, since the run has used up the addresses.
-    OutOfAddresses,
+    /// A path through the edge need not be a run of the program.
+    Doubt(Doubt),
     /// The function that is called next writes the globals that the edge havocs.
     Globals,
     /// The edge is part of a function of the C library.

@@ -12,6 +12,7 @@ use theta_core::syntax::Span;
 use super::ghosts::{Ghost, ON_HEAP};
 use super::graph::{ERROR, Place, Wording};
 use super::{Frame, Lowerer, Note};
+use crate::c::doubt::Doubt;
 use crate::c::memory::{Holder, Object, Offsets};
 use crate::c::rules::Check;
 use crate::c::tree::{Storage, VariableId};
@@ -23,6 +24,13 @@ pub(super) type Targets<'a> = &'a [(Object, Offsets)];
 
 /// A pointer in a variable, and where it may point.
 pub(super) type Root<'a> = (Expr, Targets<'a>);
+
+/// A call that allocates on the heap, with the number that its lost block is known by.
+pub(super) struct Origin {
+    pub number: u64,
+    pub object: Object,
+    pub call: Span,
+}
 
 impl<'a> Lowerer<'a> {
     /// Adds a side branch that ends in an error if memory is lost here.
@@ -47,9 +55,7 @@ impl<'a> Lowerer<'a> {
 
     fn search(&mut self, heap: Vec<Object>, span: Span) -> Result<()> {
         let holders = self.reachable_holders();
-        let unfollowed = self.publishable().filter(|&(_, is_followed)| !is_followed);
-        let given_away = self.reachable_from(unfollowed.map(|(object, _)| object));
-        self.guess(heap.into_iter().filter(|object| !given_away.contains(object)), span);
+        self.guess(heap.into_iter(), span);
         let keeps_published = self.keeps_published();
         self.grant(keeps_published, span);
         for (pointer, targets) in self.roots() {
@@ -77,12 +83,16 @@ impl<'a> Lowerer<'a> {
             self.goto(self.lost);
         }
         self.at = self.graph.if_reached(self.lost);
-        for (origin, span) in
-            std::mem::take(&mut self.origins).into_iter().filter(|_| self.at.is_some()).collect::<Vec<_>>()
-        {
-            let is_this = self.get(Ghost::Lost).equals(self.word(origin));
+        let origins = if self.at.is_some() { std::mem::take(&mut self.origins) } else { Vec::new() };
+        let unplaced = self.objects_behind_outside();
+        for Origin { number, object, call } in origins {
+            let is_this = self.get(Ghost::Lost).equals(self.word(number));
+            let may_be_kept = if unplaced.contains(&object) { self.get(Ghost::IsUnplaced) } else { Expr::bool(false) };
+            if self.program.rules.is_open {
+                self.doubt_if(is_this.and(may_be_kept), Doubt::KeptOutside, call);
+            }
             self.notes = vec![Note::Fails(Check::Leak)];
-            self.edge(ERROR, vec![Statement::Assume(is_this)], span, Wording::Text);
+            self.edge(ERROR, vec![Statement::Assume(is_this.and(!may_be_kept))], call, Wording::Text);
         }
         self.notes.clear();
         Ok(())
@@ -154,7 +164,7 @@ impl<'a> Lowerer<'a> {
         locals.filter_map(|(id, _, targets)| Some((value(id)?, targets))).chain(operands).collect()
     }
 
-    fn reachable_from(&self, start: impl Iterator<Item = Object>) -> IndexSet<Object> {
+    pub(super) fn reachable_from(&self, start: impl Iterator<Item = Object>) -> IndexSet<Object> {
         let (mut reached, mut next): (IndexSet<_>, _) = (start.collect(), 0);
         while let Some(&object) = reached.get_index(next) {
             let holders = self.memory.tracking.holders.iter().filter(|holder| holder.object == object);

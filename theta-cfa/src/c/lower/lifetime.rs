@@ -6,6 +6,7 @@ use theta_core::expr::{Expr, Sort};
 use theta_core::syntax::Span;
 
 use super::ghosts::{Block, Ghost, ON_HEAP};
+use super::leak::Origin;
 use super::{Event, Lowerer, Note};
 use crate::c::memory::{Allocation, MAX_BLOCK_BYTES, Object};
 use crate::c::rules::Check;
@@ -69,7 +70,8 @@ impl Lowerer<'_> {
         }
         let fixed = crate::c::operators::number(base, false).map(|base| base as u64);
         let origin = fixed.unwrap_or(self.origins.len() as u64 + 1);
-        self.origins.extend(is_on_heap.then_some((origin, self.frame.library_call.unwrap_or(span))));
+        let call = self.frame.library_call.unwrap_or(span);
+        self.origins.extend(is_on_heap.then_some(Origin { number: origin, object, call }));
         if fixed.is_some() {
             let block = Block { object, base: fixed };
             let mut statements = vec![self.set(Ghost::Live(block), Expr::bool(true))];
@@ -102,10 +104,7 @@ impl Lowerer<'_> {
             let in_use = self.get(Ghost::InUse) + size;
             statements.push(self.set(Ghost::InUse, in_use));
         }
-        if self.publishable().next().is_some() {
-            let is_published = self.get(Ghost::WatchedPublished).and(!is_picked);
-            statements.push(self.set(Ghost::WatchedPublished, is_published));
-        }
+        statements.extend(self.forget_watched_places(is_picked));
         if self.spares_watched_block() {
             let is_handed =
                 is_picked.ite(Expr::bool(self.memory.exposure.is_indirect(object)), self.get(Ghost::WatchedHanded));

@@ -5,6 +5,7 @@ mod addresses;
 mod call;
 mod callbacks;
 mod checks;
+mod doubts;
 mod expression;
 mod extent;
 mod foreign;
@@ -13,6 +14,7 @@ mod graph;
 mod leak;
 mod lifetime;
 mod link;
+mod numbers;
 mod object;
 mod outside;
 mod procedures;
@@ -79,6 +81,7 @@ struct Lowerer<'a> {
     budget: &'a Budget,
     model: DataModel,
     checks_overflow: bool,
+    has_loose_floats: bool,
     graph: Graph,
     /// Where the next step starts, or `None` if no run comes here.
     at: Option<Place>,
@@ -110,8 +113,8 @@ struct Lowerer<'a> {
     ghosts: IndexMap<ghosts::Ghost, Var>,
     /// For each register that may have no value, the flag that says that it has one.
     flags: FxHashMap<Var, Var>,
-    /// The calls that allocate on the heap, each with the number that a lost block is known by.
-    origins: Vec<(u64, Span)>,
+    /// The calls that allocate on the heap, for the search for leaks.
+    origins: Vec<leak::Origin>,
     /// Where a run goes that has found lost memory.
     lost: Place,
     threads: threads::Threading,
@@ -135,6 +138,7 @@ pub(super) fn lower(
         budget,
         model: program.types.model,
         checks_overflow: specification.violation == Violation::Overflow,
+        has_loose_floats: specification.has_loose_floats && program.rules.is_open,
         graph,
         at: Some(body_start),
         notes: Vec::new(),
@@ -157,7 +161,7 @@ pub(super) fn lower(
         flags: FxHashMap::default(),
         origins: Vec::new(),
         lost,
-        threads: threads::Threading::new(program),
+        threads: threads::Threading::new(program, &memory),
     };
     let code = &lowerer.body(program.start).code;
     lowerer.run(code)?;

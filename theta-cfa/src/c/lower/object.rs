@@ -11,6 +11,7 @@ use theta_core::syntax::Span;
 use super::access::{Address, from_bits};
 use super::ghosts::{Block, Ghost};
 use super::{Lowerer, Note};
+use crate::c::doubt::Doubt;
 use crate::c::memory::{Object, Slot};
 use crate::c::tree::{Storage, VariableId};
 
@@ -85,7 +86,7 @@ impl Lowerer<'_> {
         if self.can_run_out_of_addresses() {
             // A real allocation fails too if the memory is in use, but not if it is only that we use no address twice.
             let has_memory = self.get(Ghost::InUse).bv_lt(self.word(half / 2), false);
-            self.stop_at_limit(has_memory.and(self.word(half - 64).bv_lt(heap.expr(), false)), span);
+            self.doubt_if(has_memory.and(self.word(half - 64).bv_lt(heap.expr(), false)), Doubt::Addresses, span);
         }
         self.notes.push(if self.program.rules.is_open { Note::Ghost } else { Note::Allocation });
         let take = [Statement::Assign(block, heap.expr()), Statement::Assign(heap, heap.expr() + room)];

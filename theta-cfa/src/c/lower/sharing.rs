@@ -67,9 +67,7 @@ impl Lowerer<'_> {
 
     /// Adds a step with an effect on the threads, which traces leave out.
     pub(super) fn take_effect(&mut self, effect: Effect, statements: Vec<Statement>, span: Span) {
-        let notes = std::mem::replace(&mut self.notes, vec![Note::Ghost, Note::Does(effect)]);
-        self.emit(statements, span);
-        self.notes = notes;
+        self.record_with(Note::Does(effect), statements, span);
     }
 
     /// Lowers a call. By SV-COMP's rules, the name of a function can make it an atomic section.

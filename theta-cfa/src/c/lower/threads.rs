@@ -12,7 +12,8 @@ use super::call::Call;
 use super::ghosts::Ghost;
 use super::graph::{Place, START};
 use super::{Frame, Lowerer, Note};
-use crate::c::memory::Object;
+use crate::c::doubt::Doubt;
+use crate::c::memory::{Memory, Object};
 use crate::c::rules::Check;
 use crate::c::tree::{BlockId, Expression, Function, FunctionId, Kind, Program, Storage};
 use crate::c::types::Type;
@@ -47,10 +48,11 @@ pub(super) struct Threading {
 }
 
 impl Threading {
-    pub fn new(program: &Program) -> Self {
+    pub fn new(program: &Program, memory: &Memory) -> Self {
         let compares = |function: &Function| function.is_library && function.name.ends_with("pthread_equal");
         Threading {
-            compares_handles: program.rules.is_open && program.functions.iter().any(compares),
+            compares_handles: program.rules.is_open && program.functions.iter().any(compares)
+                || !memory.tracking.thread_comparisons.is_empty(),
             current: 0,
             starts: vec![Start::default(); program.threads.len()],
             taken: FxHashMap::default(),
@@ -73,7 +75,10 @@ impl Lowerer<'_> {
             Kind::Join(handle) => return self.value(handle).and_then(|handle| self.join(handle, span)),
             Kind::Retire(handle) => self.value(handle).map(|handle| self.retire(handle, span))?,
             Kind::Predecessor(handle) => return self.value(handle).map(|handle| self.predecessor(handle)),
-            Kind::PastLimit => self.take_effect(Effect::Overflow, Vec::new(), span),
+            Kind::PastLimit => {
+                self.doubt_if(Expr::bool(true), Doubt::Keys, span);
+                self.at = None;
+            }
             Kind::ExitThread(result) => {
                 let result = self.value(result)?;
                 self.exit_thread(result, span)?;
@@ -165,7 +170,7 @@ impl Lowerer<'_> {
         self.record(statements, span);
     }
 
-    fn predecessor(&mut self, handle: Expr) -> Expr {
+    pub(super) fn predecessor(&mut self, handle: Expr) -> Expr {
         (1..self.program.threads.len()).fold(handle, |otherwise, thread| {
             let number = self.get(Ghost::Predecessor(thread));
             handle.equals(self.handle(thread)).and(!number.equals(self.word(0))).ite(number, otherwise)

@@ -113,6 +113,7 @@ impl Lowerer<'_> {
                 Expr::bool(matches!(block.object, Object::Variable(id) if this.program.variables[id.0].is_read_only()))
             });
             self.fail_if(is_read_only, Check::ReadOnly, span);
+            self.check_foreign_writable(id, origin, span);
         }
         self.premise = outer;
     }

@@ -6,6 +6,7 @@
 //! The partition follows Wang, Barrett and Wies, "Partitioned memory models for program analysis", VMCAI 2017.
 
 mod aliases;
+mod booleans;
 mod calls;
 mod footprints;
 mod offsets;
@@ -167,6 +168,11 @@ impl Memory {
         Ok(memory)
     }
 
+    /// Whether an access may find a byte in a `_Bool` that is neither 0 nor 1.
+    pub fn may_read_raw_boolean(&self, access: u32) -> bool {
+        self.tracking.raw_booleans.contains(access) && self.regions[self.accesses[&access].region].ty.is_none()
+    }
+
     fn place(&mut self, object: Object, findings: &Findings, program: &Program) -> Result<()> {
         let size = findings.size(object, program);
         let (copies, starts_zeroed) = match object {
@@ -261,6 +267,7 @@ impl Memory {
             let is_alike = |known: &Type| known == ty || (known.pointee().is_some() && ty.pointee().is_some());
             region.ty =
                 region.ty.take().filter(|known| is_alike(known) && program.types.size(ty) == Some(region.unit.into()));
+            region.ty.take_if(|_| self.tracking.raw_booleans.received.contains(&id));
             let mut count = 0_u64;
             for &(object, slot) in &slots {
                 let placement = &mut self.objects[&object];

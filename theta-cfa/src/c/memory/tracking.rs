@@ -3,6 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::booleans::RawBooleans;
 use super::calls::Calls;
 use super::points_to::{Findings, Object, Targets};
 use super::{Placement, Slot};
@@ -34,6 +35,11 @@ pub(crate) struct Tracking {
     pub reusable: FxHashSet<Object>,
     /// Whether the order of two addresses may be asked of which one is in a block that is allocated while the program runs.
     pub orders_heap: bool,
+    /// The objects whose addresses each operation may compute with.
+    pub numbers: FxHashMap<u32, IndexSet<Object>>,
+    /// The tests for equality that may be of the handles of two threads.
+    pub thread_comparisons: FxHashSet<u32>,
+    pub raw_booleans: RawBooleans,
     pub holders: Vec<Holder>,
     /// The heap objects that each variable without an address may point to.
     pub held: IndexMap<VariableId, Targets>,
@@ -50,6 +56,9 @@ impl Tracking {
         let mut tracking = Tracking { pointers: std::mem::take(&mut findings.pointers), ..Tracking::default() };
         tracking.inputs = std::mem::take(&mut findings.inputs);
         tracking.in_argument_list = std::mem::take(&mut findings.in_argument_list);
+        tracking.numbers = std::mem::take(&mut findings.numbers);
+        tracking.thread_comparisons = std::mem::take(&mut findings.thread_comparisons);
+        tracking.raw_booleans = RawBooleans::new(findings, &tracking, program);
         tracking.freed = findings.frees.iter().flat_map(|&id| tracking.targets(id)).map(|target| target.0).collect();
         if program.rules.counts(Check::Lifetime) {
             tracking.find_escaping(findings, calls, program);
@@ -121,18 +130,22 @@ impl Tracking {
         let allocated = findings.allocations.iter().filter(|(_, allocation)| !allocation.zeroed);
         let mut unset: FxHashSet<_> = allocated.map(|(id, _)| Object::Heap(*id)).collect();
         unset.extend(self.unset_variables.iter().map(|&id| Object::Variable(id)));
+        self.unset = self.with_copies(unset, findings);
+        self.unset.remove(&Object::Outside);
+    }
+
+    /// Some objects, and all that their bytes may be copied to.
+    pub(super) fn with_copies(&self, mut objects: FxHashSet<Object>, findings: &Findings) -> FxHashSet<Object> {
         let mut copies = findings.copies.clone();
         loop {
-            let from_unset =
-                |&mut (_, source): &mut (u32, u32)| self.targets(source).iter().any(|to| unset.contains(&to.0));
-            let active: Vec<_> = copies.extract_if(.., from_unset).collect();
+            let is_from_them =
+                |&mut (_, source): &mut (u32, u32)| self.targets(source).iter().any(|to| objects.contains(&to.0));
+            let active: Vec<_> = copies.extract_if(.., is_from_them).collect();
             if active.is_empty() {
-                break;
+                return objects;
             }
-            unset.extend(active.iter().flat_map(|&(target, _)| self.targets(target)).map(|to| to.0));
+            objects.extend(active.iter().flat_map(|&(target, _)| self.targets(target)).map(|to| to.0));
         }
-        unset.remove(&Object::Outside);
-        self.unset = unset;
     }
 
     /// Finds where pointers to the heap are kept, once memory has been cut into regions.

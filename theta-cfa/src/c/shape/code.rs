@@ -135,6 +135,8 @@ pub(super) struct Routine {
 pub(super) struct Code {
     /// Whether other files can name no variable, so that a function which is never handed anything changes nothing.
     pub has_private_globals: bool,
+    /// The ids and places of the loads of a `_Bool` from memory.
+    pub boolean_loads: Vec<(u32, Span)>,
     /// By function.
     pub routines: Vec<Routine>,
     pub globals: IndexSet<VariableId>,

@@ -41,6 +41,7 @@ pub(super) use self::proof::ShapeProof;
 
 use self::machine::{Failure, Machine};
 use super::input::{Specification, Violation};
+use super::memory::Memory;
 use super::rules::Check;
 use super::{Request, check, rules};
 
@@ -55,7 +56,8 @@ fn with_machine<T>(
         let program =
             check::check(&request.unit, request.model, specification, rules(specification, run)?, &run.budget)?;
         let counts_overflow = specification.violation == Violation::Overflow || program.rules.counts(Check::Overflow);
-        match work(&Machine::new(&program, counts_overflow)) {
+        let machine = Machine::new(&program, counts_overflow);
+        match require_plain_booleans(&machine, run).and_then(|()| work(&machine)) {
             Ok(result) => Ok(Ok(result)),
             Err(Failure::Error(error)) => Err(error),
             Err(Failure::Alarm(alarm, span)) => {
@@ -64,6 +66,19 @@ fn with_machine<T>(
             }
         }
     })
+}
+
+/// The machine takes a `_Bool` to be 0 or 1.
+fn require_plain_booleans(machine: &Machine, run: &Run) -> Result<(), Failure> {
+    let loads = &machine.code.boolean_loads;
+    if loads.is_empty() || !machine.program.rules.is_open {
+        return Ok(());
+    }
+    let memory = Memory::new(machine.program, &run.budget).map_err(Failure::Error)?;
+    match loads.iter().find(|(access, _)| memory.may_read_raw_boolean(*access)) {
+        Some(&(_, span)) => Err(Failure::Alarm("a `_Bool` whose byte is neither 0 nor 1", span)),
+        None => Ok(()),
+    }
 }
 
 /// A proof, and its explanation for people.

@@ -4,6 +4,7 @@ use indexmap::IndexSet;
 use theta_core::syntax::Span;
 
 use super::{Allocation, Analysis, Call, Node, Object, Site, Use};
+use crate::c::memory::booleans::may_lead_to_boolean;
 use crate::c::memory::offsets::Offsets;
 use crate::c::operators;
 use crate::c::tree::{Expression, FunctionId, Instruction, Kind, Operator, Reach, Storage, Unary};
@@ -65,7 +66,7 @@ impl Analysis<'_> {
     }
 
     /// What a place holds. It may also be given `stored`.
-    fn place(&mut self, place: &Expression, stored: Option<Node>) -> Node {
+    pub(super) fn place(&mut self, place: &Expression, stored: Option<Node>) -> Node {
         let address = match &place.kind {
             Kind::Bits(container, _) => return self.place(container, stored),
             Kind::Variable(id) if self.program.variables[id.0].in_memory => self.pointing_to(Object::Variable(*id)),
@@ -94,7 +95,7 @@ impl Analysis<'_> {
     }
 
     /// A constant as the signed number that its bits stand for.
-    fn displacement(&self, expression: &Expression) -> Option<i128> {
+    pub(super) fn displacement(&self, expression: &Expression) -> Option<i128> {
         let unused = 128 - 8 * self.program.types.size(&expression.ty)?.min(16);
         Some(operators::constant(expression, self.program.types.model, &|_| None)? << unused >> unused)
     }
@@ -106,13 +107,11 @@ impl Analysis<'_> {
 
     /// Whether the comparison of two operands may depend on where a real machine has put their objects.
     fn may_be_addresses(&self, sides: [&Expression; 2]) -> bool {
-        let (types, ty) = (&self.program.types, &sides[0].ty);
-        let is_word = !ty.is_float() && types.size(ty) == Some(types.model.word_bytes().into());
         let is_constant = |side: &Expression| match &side.kind {
             Kind::Unary(Unary::Convert, inner) => matches!(inner.kind, Kind::Constant(_)),
             kind => matches!(kind, Kind::Constant(_)),
         };
-        self.program.rules.is_open && is_word && !sides.into_iter().any(is_constant)
+        self.may_be_address(&sides[0].ty) && !sides.into_iter().any(is_constant)
     }
 
     /// The value of a pointer whose targets the check with this id needs.
@@ -128,6 +127,26 @@ impl Analysis<'_> {
             self.checked.push((expression.id, node));
         }
         node
+    }
+
+    fn binary(&mut self, whole: &Expression, operator: Operator, left: &Expression, right: &Expression) -> Node {
+        let nodes = [self.value(left), self.value(right)];
+        self.note_binary(whole.id, operator, [left, right], nodes);
+        if operator.is_comparison() && self.may_be_addresses([left, right]) {
+            self.findings.comparisons.push((whole.id, operator));
+            self.checked.extend(nodes.map(|node| (whole.id, node)));
+        }
+        match (operator, self.displacement(right)) {
+            (Operator::Add, Some(amount)) if left.ty.is_integer() => {
+                self.shifted(&nodes[..1], Offsets::exactly(amount))
+            }
+            (Operator::Subtract, Some(amount)) if left.ty.is_integer() => {
+                self.shifted(&nodes[..1], Offsets::exactly(amount.saturating_neg()))
+            }
+            (_, None) if left.ty.pointee().is_some() => self.fresh(),
+            _ if whole.ty == Type::Bool => self.fresh(),
+            _ => self.shifted(&nodes, Offsets::ANY),
+        }
     }
 
     fn evaluate(&mut self, expression: &Expression) -> Node {
@@ -179,6 +198,7 @@ impl Analysis<'_> {
             }
             Kind::Unary(Unary::Convert, operand) if expression.ty != Type::Bool => {
                 let value = self.value(operand);
+                self.note_conversion(expression, operand, value);
                 if expression.ty.pointee().is_none()
                     || !operand.ty.is_integer()
                     || self.displacement(operand).is_some_and(|address| self.is_never_mapped(address))
@@ -189,20 +209,7 @@ impl Analysis<'_> {
                 self.doubtful.push(pointer);
                 pointer
             }
-            Kind::Binary(operator @ (Operator::Add | Operator::Subtract), left, right) if left.ty.is_integer() => {
-                let (first, second) = (self.value(left), self.value(right));
-                let sign = if *operator == Operator::Add { 1 } else { -1 };
-                match self.displacement(right) {
-                    Some(amount) => self.shifted(&[first], Offsets::exactly(amount.saturating_mul(sign))),
-                    None => self.shifted(&[first, second], Offsets::ANY),
-                }
-            }
-            Kind::Binary(operator, left, right) if operator.is_comparison() && self.may_be_addresses([left, right]) => {
-                self.findings.comparisons.push((expression.id, *operator));
-                self.checked_value(expression.id, left);
-                self.checked_value(expression.id, right);
-                self.fresh()
-            }
+            Kind::Binary(operator, left, right) => self.binary(expression, *operator, left, right),
             Kind::Conditional(condition, then, otherwise) => {
                 self.value(condition);
                 let branches = [self.value(then), self.value(otherwise)];
@@ -221,7 +228,7 @@ impl Analysis<'_> {
                 if *yields_old { old } else { value }
             }
             Kind::Old => self.old,
-            Kind::Spawn { .. } | Kind::Join(_) | Kind::ExitThread(_) | Kind::When { .. } => {
+            Kind::Spawn { .. } | Kind::Join(_) | Kind::ExitThread(_) | Kind::OwnThread | Kind::When { .. } => {
                 self.thread_operation(expression)
             }
             Kind::Call(callee, arguments) => {
@@ -265,21 +272,22 @@ impl Analysis<'_> {
                 self.fresh()
             }
             Kind::Clobber(pointer) | Kind::Receive { pointer, .. } => {
+                let may_fill_boolean = may_lead_to_boolean(pointer, &self.program.types);
+                let pointer = self.value(pointer);
                 if let Kind::Receive { size, .. } = &expression.kind {
                     self.value(size);
+                    self.checked.push((expression.id, pointer));
+                    self.findings.receptions.extend(may_fill_boolean.then_some(expression.id));
                 }
-                let pointer = self.value(pointer);
                 self.watched.push((expression.id, pointer));
                 self.add_use(pointer, Use::Clobber);
                 pointer
             }
             kind => {
                 let operands: Vec<_> = kind.operands().into_iter().map(|operand| self.value(operand)).collect();
-                let subtracts_pointers = matches!(kind, Kind::Binary(_, left, right)
-                    if left.ty.pointee().is_some() && self.displacement(right).is_none());
                 match (kind, operands.last()) {
                     (Kind::Sequence(_), Some(last)) => *last,
-                    _ if expression.ty == Type::Bool || subtracts_pointers => self.fresh(),
+                    _ if expression.ty == Type::Bool => self.fresh(),
                     _ => self.shifted(&operands, Offsets::ANY),
                 }
             }

@@ -2,6 +2,7 @@
 //! offsets, follows pointers through integers and bytes, and discovers the call graph as it goes.
 
 mod constraints;
+mod numbers;
 mod outside;
 mod threads;
 
@@ -105,6 +106,12 @@ pub(super) struct Findings {
     pub clobbered: FxHashSet<Object>,
     /// The comparisons that may be of addresses. Each is checked with the targets of both its operands.
     pub comparisons: Vec<(u32, Operator)>,
+    /// The objects whose addresses each operation may compute with.
+    pub numbers: FxHashMap<u32, IndexSet<Object>>,
+    /// The tests for equality that may be of the handles of two threads.
+    pub thread_comparisons: FxHashSet<u32>,
+    /// The inputs of raw bytes that may fill a `_Bool`.
+    pub receptions: Vec<u32>,
     /// Where each pointer that is checked may point.
     pub pointers: FxHashMap<u32, Targets>,
     /// What each variable without an address may hold, and then each function's result.
@@ -161,6 +168,7 @@ struct Analysis<'a> {
     checked: Vec<(u32, Node)>,
     stores: Vec<(Object, Slot, Node)>,
     outside: outside::Outside,
+    numbers: numbers::Numbers,
     /// The results of all threads.
     joined: Node,
 }
@@ -184,6 +192,7 @@ pub(super) fn analyse(program: &Program, budget: &Budget) -> Result<Findings> {
         checked: Vec::new(),
         stores: Vec::new(),
         outside: outside::Outside::default(),
+        numbers: numbers::Numbers::default(),
         joined: 0,
     };
     analysis.nodes.resize_with(program.variables.len() + program.functions.len(), Pointers::default);
@@ -217,6 +226,21 @@ impl Analysis<'_> {
         self.nodes[node].targets.iter().map(|(object, (offsets, _))| (*object, *offsets)).collect()
     }
 
+    fn objects(&self, node: Node) -> impl Iterator<Item = Object> {
+        self.nodes[node].targets.keys().copied()
+    }
+
+    /// Some nodes, and all that their values flow to.
+    fn downstream(&self, sources: impl IntoIterator<Item = Node>) -> IndexSet<Node> {
+        let (mut nodes, mut next) = (IndexSet::from_iter(sources), 0);
+        while let Some(&node) = nodes.get_index(next) {
+            let uses = self.nodes[node].uses.iter();
+            nodes.extend(uses.filter_map(|usage| if let Use::Flow(to, _) = usage { Some(*to) } else { None }));
+            next += 1;
+        }
+        nodes
+    }
+
     /// Keeps what the checks of a program that tracks its objects need.
     fn finish_checked(&mut self) {
         for (id, node) in std::mem::take(&mut self.checked) {
@@ -243,6 +267,7 @@ impl Analysis<'_> {
         if self.program.rules.tracks_objects() {
             self.finish_checked();
             self.finish_outside();
+            self.finish_numbers();
             self.findings.in_argument_list = self.accesses_to_argument_list();
         } else if self.program.threads.iter().any(|thread| thread.is_crowd) {
             self.finish_held();

@@ -164,10 +164,6 @@ impl Analysis<'_> {
         self.open(Object::Outside, named);
     }
 
-    fn objects(&self, node: Node) -> impl Iterator<Item = Object> {
-        self.nodes[node].targets.keys().copied()
-    }
-
     fn loans(&self, argument: Node, access: Access) -> Vec<Loan> {
         let (size, is_written) = match access {
             Access::Changes(size) => (size, true),
@@ -184,13 +180,7 @@ impl Analysis<'_> {
     pub(super) fn accesses_to_argument_list(&self) -> FxHashSet<u32> {
         let entry = self.program.functions[self.program.entry.0].body.iter();
         let list = entry.filter_map(|body| body.parameters.get(1)).filter(|_| self.program.command_line.is_some());
-        let mut nodes: IndexSet<Node> = list.map(|parameter| parameter.0).collect();
-        let mut next = 0;
-        while let Some(&node) = nodes.get_index(next) {
-            let uses = self.nodes[node].uses.iter();
-            nodes.extend(uses.filter_map(|usage| if let Use::Flow(to, _) = usage { Some(*to) } else { None }));
-            next += 1;
-        }
+        let nodes = self.downstream(list.map(|parameter| parameter.0));
         self.accesses.iter().filter(|(.., address)| nodes.contains(address)).map(|(id, ..)| *id).collect()
     }
 

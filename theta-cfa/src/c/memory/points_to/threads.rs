@@ -5,17 +5,28 @@ use crate::c::tree::{Expression, FunctionId, Kind};
 
 impl Analysis<'_> {
     pub(super) fn thread_operation(&mut self, expression: &Expression) -> Node {
+        if let Kind::Spawn { handle, routine, argument } = &expression.kind {
+            let number = self.handle();
+            self.place(handle, Some(number));
+            let (routine, argument) = (self.value(routine), self.value(argument));
+            self.watched.push((expression.id, routine));
+            self.add_use(routine, Use::Spawn(expression.id, self.site(expression.span), argument));
+            return self.fresh();
+        }
         let operands: Vec<Node> = expression.kind.operands().into_iter().map(|operand| self.value(operand)).collect();
         match expression.kind {
-            Kind::Spawn { .. } => {
-                self.watched.push((expression.id, operands[1]));
-                self.add_use(operands[1], Use::Spawn(expression.id, self.site(expression.span), operands[2]));
-            }
+            Kind::OwnThread => return self.handle(),
             Kind::ExitThread(_) => self.flow(operands[0], self.joined),
             Kind::Join(_) => return self.joined,
             _ => {}
         }
         self.fresh()
+    }
+
+    fn handle(&mut self) -> Node {
+        let node = self.fresh();
+        self.numbers.handles.push(node);
+        node
     }
 
     /// Before the threads have copies of their own, they all run the original.

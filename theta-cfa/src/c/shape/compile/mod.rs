@@ -331,6 +331,9 @@ impl Compiler<'_> {
 
     /// Reads a place, whether or not it has been set.
     fn fetch(&mut self, place: &Expression) {
+        if place.ty == Type::Bool && self.program.is_in_memory(place) {
+            self.code.boolean_loads.push((place.id, place.span));
+        }
         if let Kind::Dereference(address) = &place.kind
             && let Kind::Offset { pointer, index, scale, .. } = &address.kind
             && !self.program.qualifiers(place).is_volatile

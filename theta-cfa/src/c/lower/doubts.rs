@@ -1,0 +1,66 @@
+//! Adds the [doubtful](crate::c::doubt) edges.
+
+use theta_core::automaton::Statement;
+use theta_core::expr::Expr;
+use theta_core::syntax::Span;
+use theta_core::threads::Effect;
+
+use super::access::Location;
+use super::graph::{ERROR, Place, Wording};
+use super::{Lowerer, Note};
+use crate::c::doubt::Doubt;
+use crate::c::rules::Check;
+use crate::c::types::Type;
+
+impl Lowerer<'_> {
+    fn doubtful_edge(&mut self, to: Place, condition: Expr, doubt: Doubt, span: Span) {
+        let mut notes = vec![Note::Ghost, Note::Doubt(doubt)];
+        notes.extend((doubt == Doubt::KeptOutside).then_some(Note::Fails(Check::Leak)));
+        // The searches for races and deadlocks ignore the error location, but not a run that has met a bound.
+        let is_bound = to == ERROR && !self.program.threads.is_empty();
+        notes.extend(is_bound.then_some(Note::Does(Effect::Overflow)));
+        let to = if is_bound { self.graph.place() } else { to };
+        let outer = std::mem::replace(&mut self.notes, notes);
+        self.edge(to, vec![Statement::Assume(condition)], span, Wording::Text);
+        self.notes = outer;
+    }
+
+    /// Lets no proof succeed if a run can meet a condition.
+    pub(super) fn doubt_if(&mut self, condition: Expr, doubt: Doubt, span: Span) {
+        self.doubtful_edge(ERROR, self.premise.and(condition), doubt, span);
+    }
+
+    /// A value that covers the real machine's. A path on which it is not `ours` is doubtful from here on.
+    pub(super) fn in_doubt(&mut self, ours: Expr, real: Expr, doubt: Doubt, span: Span) -> Expr {
+        let differs = self.premise.and(!real.equals(ours));
+        if !differs.is_false() {
+            let here = self.at;
+            self.record(vec![Statement::Assume(!differs)], span);
+            let next = std::mem::replace(&mut self.at, here).unwrap_or_else(|| self.graph.place());
+            self.doubtful_edge(next, differs, doubt, span);
+            self.at = self.graph.if_reached(next);
+        }
+        real
+    }
+
+    /// A value that is `ours`, or if a condition holds, any other in doubt.
+    pub(super) fn any_value_if(&mut self, condition: Expr, ours: Expr, doubt: Doubt, span: Span) -> Expr {
+        if condition.is_false() {
+            return ours;
+        }
+        let any = self.choice(ours.sort(), span);
+        self.in_doubt(ours, condition.ite(any, ours), doubt, span)
+    }
+
+    /// gcc takes the byte of a `_Bool` to be 0 or 1, and does anything with another.
+    pub(super) fn doubt_boolean(&mut self, location: &Location, span: Span) -> theta_core::Result<()> {
+        if let Location::Memory { access, address, ty: Type::Bool } = location
+            && self.memory.may_read_raw_boolean(*access)
+        {
+            let as_byte = Location::Memory { access: *access, address: address.clone(), ty: Type::integer(1, false) };
+            let byte = self.read(&as_byte, span)?;
+            self.doubt_if(Expr::bv(1, 8).bv_lt(byte, false), Doubt::Boolean, span);
+        }
+        Ok(())
+    }
+}
