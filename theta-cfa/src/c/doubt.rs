@@ -8,6 +8,7 @@ use theta_core::expr::Expr;
 use theta_core::first_order::Decision;
 use theta_core::{Error, Reason, Result};
 
+use super::guess;
 use super::lower::{Lowered, Note};
 
 /// Why an edge is doubtful.
@@ -21,6 +22,8 @@ pub(crate) enum Doubt {
     Boolean,
     KeptOutside,
     Precision,
+    /// The edge is part of a [guess](super::guess), which stands in the way only if the error depends on it.
+    Computed,
 }
 
 impl Doubt {
@@ -31,6 +34,9 @@ impl Doubt {
             Doubt::Reuse => "a comparison may find the address of a freed block in a later one",
             Doubt::Layout => "a result depends on where objects are placed",
             Doubt::Boolean => "a `_Bool` may be read whose byte is neither 0 nor 1",
+            Doubt::Computed => {
+                "the answer depends on what the library computes here; give the function a body with `--stub`"
+            }
             Doubt::KeptOutside => {
                 "only outside memory may lead to this block; give a harness for that memory, or `--checks no-leak`"
             }
@@ -62,8 +68,13 @@ impl Obstacle {
         })
     }
 
-    pub fn on(lowered: &Lowered, trace: &Trace) -> Option<Self> {
-        Self::among(lowered, trace.steps().iter().map(|step| step.edge))
+    /// What keeps a path of a program without threads from being a counterexample.
+    fn on(lowered: &Lowered, trace: &Trace) -> Option<Self> {
+        let edges = || trace.steps().iter().map(|step| step.edge);
+        let is_guess = |edge: &EdgeId| doubt_of(lowered, *edge) == Some(Doubt::Computed);
+        let guess = || edges().any(|edge| is_guess(&edge)).then(|| guess::that_matters(lowered, edges())).flatten();
+        Self::among(lowered, edges().filter(|edge| !is_guess(edge)))
+            .or_else(|| Self::among(lowered, guess().into_iter()))
     }
 
     /// The outcome, given that of a search [`without_doubts`] and how to tell that it has found a proof.

@@ -7,6 +7,7 @@ mod check;
 mod doubt;
 mod evidence;
 mod focus;
+mod guess;
 mod input;
 mod lower;
 mod memory;

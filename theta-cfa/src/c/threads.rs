@@ -188,7 +188,9 @@ impl ThreadedModel {
         let lowered = &staffed.question.lowered;
         let obstacle = match &decision {
             ThreadsDecision::Safe(_) => None,
-            ThreadsDecision::Unsafe(interleaving) => Obstacle::on(lowered, &interleaving.trace),
+            ThreadsDecision::Unsafe(interleaving) => {
+                Obstacle::among(lowered, interleaving.trace.steps().iter().map(|step| step.edge))
+            }
             ThreadsDecision::NeedsOtherThreads => {
                 let bounds = lowered.notes.iter().filter(|(_, notes)| notes.contains(&Note::Does(Effect::Overflow)));
                 Obstacle::among(lowered, bounds.map(|(&edge, _)| edge))

@@ -253,6 +253,8 @@ pub(crate) enum Kind {
     InRange(Box<Expression>),
     /// An expression that neither fails nor ends a run, whatever its operands are, such as a condition of a witness.
     Total(Box<Expression>),
+    /// A value or some steps that cover what the library computes, and are otherwise arbitrary.
+    Guess(Box<Expression>),
     /// Checks that every live block of the heap can be reached. At the head of a loop that counts up or down to a bound,
     /// these are the counter and the bound: the loop ends, and needs no check, unless one of them has an address.
     FindLeaks(Vec<VariableId>),
@@ -269,10 +271,11 @@ pub(crate) enum Kind {
     },
     /// Makes the whole object that a pointer points into arbitrary.
     Clobber(Box<Expression>),
-    /// Like [`Kind::Clobber`], but only `size` bytes from the pointer count as set afterwards.
+    /// Makes `size` bytes from a pointer arbitrary, of which the first `set` count as set.
     Receive {
         pointer: Box<Expression>,
         size: Box<Expression>,
+        set: Box<Expression>,
     },
     /// Ends the run unless the condition holds.
     Assume(Box<Expression>),
@@ -348,10 +351,11 @@ macro_rules! operands {
     ($kind:expr, $($mutable:tt)?) => {
         match $kind {
             Kind::Dereference(a) | Kind::Bits(a, _) | Kind::Unary(_, a) | Kind::Clobber(a) | Kind::Assume(a) => vec![a],
-            Kind::Free(a, _) | Kind::BlockSize(a) | Kind::Aligned(a, _) | Kind::InRange(a) => vec![a],
+            Kind::Free(a, _) | Kind::BlockSize(a) | Kind::Aligned(a, _) | Kind::InRange(a) | Kind::Guess(a) => vec![a],
             Kind::Allocate { size: a, .. } | Kind::Total(a) | Kind::Join(a) | Kind::ExitThread(a) => vec![a],
             Kind::Index { value: a, length: b } | Kind::Range { pointer: a, size: b, .. } => vec![a, b],
-            Kind::Receive { pointer, size } | Kind::Touch { pointer, size: Some(size), .. } => vec![pointer, size],
+            Kind::Receive { pointer, size, set } => vec![pointer, size, set],
+ Kind::Touch { pointer, size: Some(size), .. } => vec![pointer, size],
             Kind::Predecessor(a) | Kind::Alive(a) | Kind::Retire(a) | Kind::OfLiteral(a, _) => vec![a],
             Kind::Promise { pointer, size } | Kind::Set { pointer, size } => vec![pointer, size],
             Kind::Touch { pointer, size: None, .. } => vec![pointer],

@@ -6,7 +6,7 @@ use crate::c_errors::with_program;
 const THREAD: &str = "#include <pthread.h>\nstatic void *idle(void *_) { return 0; }\n";
 
 /// Programs with a part of the cause. Each can fail on Linux when gcc compiles it, from the line marked `// here`.
-const CASES: [(&str, &str); 8] = [
+const CASES: &[(&str, &str)] = &[
     (
         "int main(void) { int room = 4; char *p = malloc(4), *q = p ? realloc(p, 8) : 0; if (!q) abort();
            if (q != p) p = q, room = 8; // here
@@ -33,6 +33,20 @@ const CASES: [(&str, &str); 8] = [
         "`_Bool`",
     ),
     (
+        "#include <unistd.h>
+         struct state { int count; _Bool flag; }; void show(struct state *);
+         int main(void) { struct state a = {0}, b; int t[2] = {0}; read(0, &a, sizeof a); b = a; return t[b.flag]; } // here",
+        "`_Bool`",
+    ),
+    (
+        "struct state { int count; _Bool flag; }; void show(struct state *);
+         int main(void) { struct state s; memset(&s, 0xff, sizeof s); assert(s.flag + 0 < 2); show(&s); } // here",
+        "`_Bool`",
+    ),
+    ("int main(void) { int a; return (long)&a * 1000000 == 1; } // here", "placed"),
+    ("int main(void) { int a; assert(~(uintptr_t)&a >> 44 == 0xfffff); } // here", "placed"),
+    ("int main(void) { int a; assert(__builtin_clzl((uintptr_t)&a) > 20); } // here", "placed"),
+    (
         "struct node { struct node *next, *back; }; struct list { struct node *head; } *get(void);
          int main(void) { struct list *l = get(); struct node *last = 0; if (!l) return 0;
            do { struct node *n = calloc(1, sizeof *n); if (!n) abort(); // here
@@ -51,12 +65,38 @@ fn expect_doubt(folder: &Folder, options: &str, cause: &str) {
 
 #[test]
 fn a_doubt_is_named_with_its_line_and_no_engine_proves_it_away() {
-    for (text, cause) in CASES {
+    for &(text, cause) in CASES {
         let folder = with_program(text);
         expect_doubt(&folder, "p.c", cause);
         for engine in ["shape", "summary"] {
             folder.theta(&format!("check p.c --engine {engine} --timeout 2")).expect(20);
         }
+    }
+}
+
+/// The first three have an error, and the others have none.
+#[test]
+fn an_answer_that_needs_a_value_which_the_library_computes_is_unknown() {
+    for (header, body) in [
+        (
+            "time",
+            "time_t t = 0; struct tm *p = gmtime(&t); int old = p->tm_sec; t++; gmtime(&t); assert(p->tm_sec == old);",
+        ),
+        ("arpa/inet", r#"struct in_addr a; inet_pton(AF_INET, "x", &a); return a.s_addr > 0;"#),
+        ("locale", "*localeconv()->decimal_point = ',';"),
+        ("stdio", r#"char b[8]; snprintf(b, sizeof b, "%.1f", 1.5); assert(!strcmp(b, "1.5"));"#),
+        ("stdio", r#"char b[32]; b[snprintf(b, sizeof b, "%.1f", 1.5)] = 0;"#),
+        ("stdio", r#"assert(printf("ab") != 3);"#),
+        ("stdio", "if (ungetc('a', stdin) != EOF) assert(getchar() == 'a');"),
+        ("strings", "assert(ffs(8) == 4);"),
+        ("time", r#"char b[16]; struct tm t = {0}; strftime(b, sizeof b, "%H:%M", &t); puts(b);"#),
+        ("time", "time_t t = 0; struct tm date; gmtime_r(&t, &date); assert(date.tm_year == 70);"),
+        ("time", "time_t t = 0; assert(gmtime(&t)->tm_year == 70);"),
+        ("time", "time_t t = 0; ctime(&t)[24] = 0;"),
+        ("unistd", "assert(getpid() == getpid());"),
+    ] {
+        let folder = with_program(&format!("#include <{header}.h>\nint main(void) {{ {body} }} // here"));
+        expect_doubt(&folder, "p.c", "what the library computes");
     }
 }
 

@@ -11,8 +11,8 @@ pub fn with_program(text: &str) -> Folder {
     folder
 }
 
-fn check_cases(data_model: &str) {
-    for case in include_str!("c_errors.txt").split("\n== ").skip(1) {
+fn check_cases(cases: &str, data_model: &str) {
+    for case in cases.split("\n== ").skip(1) {
         let (title, text) = case.split_once('\n').unwrap();
         let (kind, folder) = (title.split(' ').next().unwrap(), with_program(text));
         let output = folder.theta(&format!("check p.c --data-model {data_model} --evidence e.json --timeout 100"));
@@ -28,12 +28,17 @@ fn check_cases(data_model: &str) {
 
 #[test]
 fn each_error_is_named_with_its_line_in_lp64() {
-    check_cases("lp64");
+    check_cases(include_str!("c_errors.txt"), "lp64");
 }
 
 #[test]
 fn each_error_is_named_with_its_line_in_ilp32() {
-    check_cases("ilp32");
+    check_cases(include_str!("c_errors.txt"), "ilp32");
+}
+
+#[test]
+fn the_library_stores_and_gives_what_it_promises() {
+    ["lp64", "ilp32"].into_iter().for_each(|model| check_cases(include_str!("c_library.txt"), model));
 }
 
 #[test]
@@ -124,6 +129,8 @@ fn library_functions_whose_use_of_memory_is_not_known_are_refused_by_name() {
         ("wchar", "wchar_t text[1] = {1}; wcslen(text)", "`wcslen` is not supported"),
         ("stdio", "char room[4]; setvbuf(stdout, room, _IOFBF, 4)", "`setvbuf` is not supported"),
         ("wchar", "wprintf(L\"a\")", "`wprintf` is not supported"),
+        ("stdio", "char *format = \"%s\", room[2]; scanf(format, room)", "`scanf` is only supported"),
+        ("stdio", "char *word; scanf(\"%ms\", &word)", "`scanf` is only supported"),
         ("stdlib", "char *room = 0; realpath(\".\", room)", "`--checks no-leak`"),
     ] {
         let output = with_program(&format!("#include <{header}.h>\nint main(void) {{ {call}; }}")).theta("check p.c");

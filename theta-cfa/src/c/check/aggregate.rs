@@ -116,6 +116,8 @@ impl Checker<'_> {
 
     fn write_scalar(&mut self, to: &Expression, ty: &Type, content: &Content) -> Result<Expression> {
         let span = to.span;
+        let is_spoiling = matches!(content, Content::Bytes(byte) if !matches!(self.constant(byte), Some(0 | 1)));
+        let may_spoil_boolean = *ty == Type::Bool && is_spoiling && self.program.rules.is_open;
         // A `_Bool` would keep only one bit of its byte.
         let mut ty = if *ty == Type::Bool && !matches!(content, Content::Arbitrary) { Type::BYTE } else { ty.clone() };
         let value = match content {
@@ -130,7 +132,14 @@ impl Checker<'_> {
             }
         };
         let place = self.dereference(to.clone(), ty);
-        Ok(self.store(place, value, span))
+        let store = self.store(place, value, span);
+        if !may_spoil_boolean {
+            return Ok(store);
+        }
+        // Input of no length marks the byte as one that need not be 0 or 1.
+        let nothing = self.integer(0, self.size_type(), span);
+        let steps = vec![self.receive(to.clone(), nothing, span)?, store];
+        Ok(self.sequence(steps, span))
     }
 
     /// A loop that writes `count` elements.

@@ -23,7 +23,7 @@ impl Checker<'_> {
             Kind::Halt | Kind::Free(..) | Kind::Range { .. } | Kind::FindLeaks(_) | Kind::Unknown { .. } => true,
             Kind::Receive { .. } | Kind::Spawn { .. } | Kind::Join(_) | Kind::ExitThread(_) | Kind::When { .. } => true,
             Kind::BeginAtomic | Kind::EndAtomic | Kind::Touch { .. } | Kind::Promise { .. } => true,
-            Kind::PastLimit | Kind::Alive(_) | Kind::Set { .. } | Kind::Retire(_) => true,
+            Kind::PastLimit | Kind::Alive(_) | Kind::Set { .. } | Kind::Retire(_) | Kind::Guess(_) => true,
             Kind::Variable(id) => self.program.rules.is_open && self.variable(*id).qualifiers.is_volatile,
             Kind::Dereference(pointer) => self.program.rules.is_open && pointer.ty.pointee_qualifiers().is_volatile,
             _ => false,
@@ -294,7 +294,7 @@ impl Checker<'_> {
 
     /// An expression that has a scalar's present value however often it is evaluated after `steps`.
     pub(super) fn keep(&mut self, value: Expression, steps: &mut Vec<Expression>) -> Expression {
-        if is_fixed(&value) {
+        if is_fixed(&value) || (self.program.rules.is_open && is_set_of_flags(&value)) {
             return value;
         }
         let (temporary, span) = (self.temporary(value.ty.clone()), value.span);
@@ -335,6 +335,13 @@ pub(super) fn variable_dimension(ty: &Type) -> Option<(&Type, Length)> {
     let Type::Array(element, length) = ty else { return None };
     let varies = matches!(length, Length::Variable(_)) || variable_dimension(element).is_some();
     varies.then_some((element, *length))
+}
+
+fn is_set_of_flags(value: &Expression) -> bool {
+    match &value.kind {
+        Kind::Binary(Operator::BitOr, left, right) => is_set_of_flags(left) && is_set_of_flags(right),
+        _ => is_fixed(value),
+    }
 }
 
 fn is_fixed(value: &Expression) -> bool {

@@ -15,6 +15,8 @@ use crate::c::tree::{BlockId, Expression, FunctionId, Kind, Operator, Release, U
 use crate::c::types::{Float, Signature, Type};
 use crate::words::is_listed;
 
+const ENOMEM: i128 = 12;
+
 impl Checker<'_> {
     pub(super) fn violates(&self, name: &str) -> bool {
         let is_current = !self.program.rules.is_first;
@@ -191,6 +193,11 @@ impl Checker<'_> {
                 Some(place) => self.assign(place, arguments.remove(0), span)?,
                 None => self.sequence(Vec::new(), span),
             },
+            ("change_errno", 0) if self.library_use.is_some() => {
+                let change = self.library_errno(None, span)?;
+                self.sequence(Vec::from_iter(change), span)
+            }
+            ("guess", 1) if self.library_use.is_some() => self.guess(arguments.remove(0)),
             ("out_of_bounds" | "has_ended", 0) if self.library_use.is_some() => {
                 let error = self.violation(if bare == "has_ended" { Check::Lifetime } else { Check::Bounds }, span);
                 self.sequence(Vec::from_iter(error), span)
@@ -279,11 +286,12 @@ impl Checker<'_> {
         let dies_with = (name == "alloca").then_some(BlockId::FUNCTION);
         let allocation = Kind::Allocate { size: size.into(), zeroed: name == "calloc", dies_with };
         let mut block = self.node(allocation, Type::Void.pointer(), span);
-        if self.errno.is_some() && self.program.rules.is_open && dies_with.is_none() {
+        if let Some(errno) = self.errno.filter(|_| self.program.rules.is_open && dies_with.is_none()) {
             block = self.keep(block, &mut steps);
             let (succeeds, nothing) = (self.convert(block.clone(), &Type::Bool)?, self.sequence(Vec::new(), span));
-            let reason = Vec::from_iter(self.change_errno(span));
-            let reason = self.sequence(reason, span);
+            let (place, reason) = (self.place(errno, span), self.integer(ENOMEM, Type::INT, span));
+            let reason = self.store(place, reason, span);
+            let reason = self.convert(reason, &Type::Void)?;
             steps.push(self.conditional(succeeds, nothing, reason, span)?);
         }
         steps.push(block);
@@ -366,7 +374,7 @@ impl Checker<'_> {
     /// The result of a function of `math.h`, which may set `errno` if that is NaN.
     fn with_domain_error(&mut self, result: Expression) -> Result<Expression> {
         let (span, mut steps) = (result.span, Vec::new());
-        let Some(reason) = self.program.rules.is_open.then(|| self.change_errno(span)).flatten() else {
+        let Some(reason) = self.library_errno(None, span)?.filter(|_| self.program.rules.is_open) else {
             return Ok(result);
         };
         let result = self.keep(result, &mut steps);

@@ -42,13 +42,13 @@ int memcmp(const unsigned char *left, const unsigned char *right, unsigned long 
 }
 
 char *fgets(char *to, int size, void *file) {
-    if (size < 1 || __builtin_any_int()) return __builtin_set_errno(__builtin_any_int()), (char *)0;
+    if (size < 1 || __builtin_any_int()) return __builtin_change_errno(), (char *)0;
     __any_text(to, size);
     return to;
 }
 
 char *gets(char *to) {
-    if (__builtin_any_int()) return __builtin_set_errno(__builtin_any_int()), (char *)0;
+    if (__builtin_any_int()) return __builtin_change_errno(), (char *)0;
     __any_text(to, -1);
     return to;
 }
@@ -61,7 +61,7 @@ void *reallocarray(void *old, unsigned long count, unsigned long size) {
 long getdelim(char **line, unsigned long *size, int delimiter, void *file) {
     int length = __builtin_any_int(), room = __builtin_any_int();
     __VERIFIER_assume(0 <= length && length < room);
-    __builtin_set_errno(__builtin_any_int());
+    __builtin_change_errno();
     if (!*line || *size <= length) {
         char *larger = __builtin_realloc(*line, room);
         if (!larger) return -1;
@@ -93,8 +93,10 @@ int mkstemp(char *name) {
         __VERIFIER_assume(letter);
         name[length - i] = letter;
     }
-    __builtin_set_errno(__builtin_any_int());
-    return __builtin_any_int();
+    int descriptor = __builtin_any_int();
+    __VERIFIER_assume(-1 <= descriptor && descriptor <= 1073741815);
+    __builtin_change_errno();
+    return descriptor;
 }
 
 char *index(char *text, int wanted) { return __builtin_strchr(text, wanted); }

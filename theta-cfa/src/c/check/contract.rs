@@ -5,8 +5,10 @@ use theta_core::syntax::Span;
 
 use super::aggregate::uncast;
 use super::conventions::{
-    ALLOCATORS, ALLOCATORS_FOR_NULL, EXTENTS, Extent, INPUTS, OPENERS, RELEASERS, SHALLOW, STATEFUL, VARIABLES, WIDE,
+    ALLOCATORS, ALLOCATORS_FOR_NULL, DATE_MEMBERS, EXTENTS, Extent, INPUTS, OPENERS, RELEASERS, SHALLOW, STATEFUL,
+    UNOBTRUSIVE, VARIABLES, WIDE,
 };
+use super::format::take_while;
 use super::{Checker, Symbol, library};
 use crate::c::rules::Check;
 use crate::c::tree::{Access, Expression, FunctionId, Handed, Kind, Operator, Release, Storage};
@@ -87,16 +89,30 @@ impl Checker<'_> {
             steps.extend(self.touch(&pointer, Some(&size), writes, span));
         }
         let Some(ty) = declared.and_then(Type::pointee) else { return Ok(steps) };
-        let named =
-            INPUTS.iter().find(|entry| (entry.0, entry.1) == (function.name.as_str(), index)).map(|entry| entry.2);
+        let named = self.members_read(&function.name, index, arguments);
         // A struct with pointers, such as `struct tm`, is often filled only in part.
         if named.is_some() || (matches!(extent, Extent::Elements(1)) && !writes && !self.holds_pointers(ty)) {
             let (has_room, mut reads) = (self.convert(size, &Type::Bool)?, Vec::new());
             let typed = self.convert(pointer, &ty.clone().pointer())?;
-            self.read_numbers(&typed, ty, named, &mut reads);
+            self.read_numbers(&typed, ty, named.as_deref(), &mut reads);
             steps.push(self.when(has_room, reads, span)?);
         }
         Ok(steps)
+    }
+
+    /// The names of the members that a function reads behind an argument, if it is known to pick some.
+    fn members_read(&self, name: &str, index: usize, arguments: &[Expression]) -> Option<String> {
+        if (name, index) != ("strftime", 3) {
+            return INPUTS.iter().find(|entry| (entry.0, entry.1) == (name, index)).map(|entry| entry.2.into());
+        }
+        let (mut format, mut letters) = (self.literal_text(&arguments[2]).unwrap_or(b"%c"), Vec::new());
+        while let Some(start) = format.iter().position(|&byte| byte == b'%') {
+            format = &format[start + 1..];
+            take_while(&mut format, b"_-^#EO0123456789");
+            letters.extend(format.split_off_first());
+        }
+        let is_read = |entry: &&(&str, &str)| entry.1.bytes().any(|letter| letters.contains(&letter));
+        Some(Vec::from_iter(DATE_MEMBERS.iter().filter(is_read).map(|entry| entry.0)).join(" "))
     }
 
     /// Reads a number, the first of an array, or the members of a struct, of which `names` may pick some.
@@ -256,7 +272,13 @@ impl Checker<'_> {
             let value = self.keep(outside, &mut steps);
             steps.extend(self.touch(&value, None, true, span));
             let arguments = vec![Handed { value, access: Access::Fills }];
-            steps.push(self.node(Kind::Unknown { arguments, is_library: true }, Type::Void, span));
+            let change = self.node(Kind::Unknown { arguments, is_library: true }, Type::Void, span);
+            let mut change = self.guess(change);
+            if is_listed(UNOBTRUSIVE, name) {
+                let is_changed = self.node(Kind::Arbitrary(None), Type::Bool, span);
+                change = self.when(is_changed, vec![change], span)?;
+            }
+            steps.push(change);
             for name in VARIABLES.split_whitespace() {
                 if let Some(&Symbol::Variable(id)) = self.scopes.find(name)
                     && self.variable(id).storage == Storage::Extern

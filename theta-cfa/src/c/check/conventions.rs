@@ -1,5 +1,6 @@
 //! What ISO C and POSIX say of the library's functions beyond their prototypes.
 
+use super::results::LAST_SECOND;
 use crate::c::tree::Function;
 use crate::words::is_listed;
 
@@ -28,6 +29,9 @@ pub(super) const EXTENTS: &[(&str, usize, Extent)] = &[
     ("socketpair", 3, Extent::Elements(2)),
     ("utimes", 1, Extent::Elements(2)),
     ("futimens", 1, Extent::Elements(2)),
+    ("erand48", 0, Extent::Elements(3)),
+    ("nrand48", 0, Extent::Elements(3)),
+    ("jrand48", 0, Extent::Elements(3)),
     ("ctime_r", 1, Extent::Elements(26)),
     ("asctime_r", 1, Extent::Elements(26)),
     ("realpath", 1, Extent::Elements(4096)),
@@ -36,6 +40,8 @@ pub(super) const EXTENTS: &[(&str, usize, Extent)] = &[
     ("poll", 0, Extent::Counted(1)),
     ("ppoll", 0, Extent::Counted(1)),
     ("getgroups", 1, Extent::Counted(0)),
+    ("swab", 0, Extent::Bytes(2)),
+    ("memccpy", 1, Extent::Unknown),
     ("bcopy", 0, Extent::Bytes(2)),
     ("bcmp", 0, Extent::Bytes(2)),
     ("bind", 1, Extent::Bytes(2)),
@@ -51,6 +57,9 @@ pub(super) const EXTENTS: &[(&str, usize, Extent)] = &[
     ("getsockopt", 3, Extent::BytesAt(4)),
     ("inet_pton", 2, Extent::NetworkAddress),
     ("inet_ntop", 1, Extent::NetworkAddress),
+    ("getgrouplist", 2, Extent::Unknown),
+    ("mincore", 2, Extent::Unknown),
+    ("msgrcv", 1, Extent::Unknown),
     // The library keeps these buffers, and writes them in later calls.
     ("fmemopen", 0, Extent::Unknown),
     ("setvbuf", 1, Extent::Unknown),
@@ -66,14 +75,18 @@ pub(super) const STATEFUL: &str = "asctime ctime gmtime localtime tzset strerror
     getlogin getpwnam getpwuid getpwent getgrnam getgrgid getgrent gethostbyname gethostbyaddr getservbyname \
     getservbyport getprotobyname readdir setlocale localeconv nl_langinfo dlerror setenv unsetenv clearenv";
 
+/// A call of one of these can really leave the others' objects alone, and what it gives comes from the world.
+pub(super) const UNOBTRUSIVE: &str = "readdir setenv unsetenv clearenv tzset setlocale getlogin getpwnam getpwuid \
+    getpwent getgrnam getgrgid getgrent gethostbyname gethostbyaddr";
+
 /// The library's variables, which those may set.
 pub(super) const VARIABLES: &str = "environ __environ timezone daylight";
 
 pub(super) const NEVER_NULL: &str =
     "strerror gai_strerror strsignal inet_ntoa localeconv nl_langinfo basename mmap mmap64";
 
-/// The texts that these return may be in read-only memory.
-const CONSTANT_TEXTS: &str = "strerror gai_strerror hstrerror strsignal nl_langinfo setlocale";
+/// The texts that these return, or to which the members of their result lead, may be in read-only memory.
+const CONSTANT_TEXTS: &str = "strerror gai_strerror hstrerror strsignal nl_langinfo setlocale localeconv";
 
 /// These never return their argument, though it has the type of their result. Any other function may.
 pub(super) const RETURNS_NO_ARGUMENT: &str = "getenv secure_getenv setlocale tempnam canonicalize_file_name dlsym mmap \
@@ -116,16 +129,28 @@ pub(super) const INPUTS: &[(&str, usize, &str)] = &[
     ("epoll_ctl", 3, "events"),
 ];
 
+/// The members of a date, each with the conversions of `strftime` that read it.
+pub(super) const DATE_MEMBERS: &[(&str, &str)] = &[
+    ("tm_sec", "STXcrs"),
+    ("tm_min", "MRTXcrs"),
+    ("tm_hour", "HIklpPRTXcrs"),
+    ("tm_mday", "deDFcxs"),
+    ("tm_mon", "bBhmDFcxs"),
+    ("tm_year", "CyYgGVDFcxs"),
+    ("tm_wday", "aAuwUWgGVc"),
+    ("tm_yday", "jUWgGV"),
+];
+
 /// The greatest values of members in the library's outputs. None of them is negative.
 pub(super) const OUTPUT_LIMITS: &[(&str, &str, i128)] = &[
     ("clock_gettime", "tv_nsec", 999_999_999),
     ("clock_gettime", "tv_sec", LAST_SECOND),
     ("gettimeofday", "tv_usec", 999_999),
     ("gettimeofday", "tv_sec", LAST_SECOND),
+    ("timespec_get", "tv_nsec", 999_999_999),
+    ("timespec_get", "tv_sec", LAST_SECOND),
+    ("stat lstat fstat fstatat", "st_size", i64::MAX as i128),
 ];
-
-/// Linux counts time in 63 bits of nanoseconds.
-const LAST_SECOND: i128 = i64::MAX as i128 / 1_000_000_000;
 
 /// These give 0, or give -1 and write nothing.
 pub(super) const ALL_OR_NOTHING: &str = "stat lstat fstat fstatat statvfs pipe pipe2 socketpair tcgetattr";

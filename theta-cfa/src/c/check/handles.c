@@ -25,7 +25,7 @@ int getaddrinfo(const char *host, const char *service, const struct addrinfo *hi
     if (service) __builtin_strlen(service);
     int flags = 0, family = 0, kind = 0, protocol = 0, error = __builtin_any_int();
     if (hints) flags = hints->ai_flags, family = hints->ai_family, kind = hints->ai_socktype, protocol = hints->ai_protocol;
-    __builtin_set_errno(__builtin_any_int());
+    __builtin_change_errno();
     if (error) return error;
     struct addrinfo *first = 0;
     do {

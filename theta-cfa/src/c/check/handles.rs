@@ -15,6 +15,7 @@ impl Checker<'_> {
                 let id = self.add_thread_local(name, Type::Void.pointer());
                 self.scopes.declare(name, Symbol::Variable(id));
             }
+            self.declare_promises();
         }
     }
 

@@ -21,6 +21,7 @@ const CHECKED: &str = include_str!("checked.c");
 const PRINTING: &str = include_str!("printing.c");
 const CLASSES: &str = include_str!("classes.c");
 const HANDLES: &str = include_str!("handles.c");
+const PROMISES: &str = include_str!("promises.c");
 const UNSPECIFIED: &str = include_str!("unspecified.c");
 
 const SEARCHING: &str = include_str!("searching.c");
@@ -177,6 +178,7 @@ fn source(name: &str, rules: &Rules) -> Option<&'static str> {
         (PRINTING, rules.is_open),
         (CLASSES, rules.is_open),
         (HANDLES, rules.is_open),
+        (PROMISES, rules.is_open),
         (UNSPECIFIED, rules.is_open),
         (DEFINITIONS, true),
         (CONVERSIONS, !rules.is_first),
@@ -293,6 +295,7 @@ mod tests {
             (DESTROYED, true),
             (MISUSE, true),
             (HANDLES, true),
+            (PROMISES, true),
             (UNSPECIFIED, true),
         ];
         for (text, is_open) in

@@ -27,8 +27,10 @@ mod order;
 mod outputs;
 mod ownership;
 mod printing;
+mod promises;
 mod record;
 mod requirement;
+mod results;
 mod scan;
 mod scan_string;
 mod statement;
@@ -118,6 +120,8 @@ struct Checker<'a> {
     linkage: linkage::Linkage,
     /// `errno`, if the program can name it.
     errno: Option<VariableId>,
+    /// The names that `getenv` is asked for.
+    environment: indexmap::IndexSet<Vec<u8>>,
     scopes: Scopes,
     /// The part of the program that is being checked, and the file scopes of the others.
     part: usize,
@@ -197,6 +201,7 @@ fn read_program(
         },
         linkage: linkage::Linkage::new(unit),
         errno: None,
+        environment: Default::default(),
         scopes: Scopes::default(),
         part: 0,
         file_scopes: Vec::new(),

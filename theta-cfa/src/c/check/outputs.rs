@@ -26,14 +26,23 @@ impl Checker<'_> {
         let has_failed = self.has_failed(&name, result, arguments)?;
         for (index, pointer) in arguments.iter().enumerate() {
             let Some(size) = self.output_size(id, index, arguments, span)? else { continue };
-            let mut output = self.stored_output(&name, pointer, size, span)?;
+            let mut output = match (name.as_str(), pointer.ty.pointee()) {
+                // `promises.c` stores the members that change.
+                ("poll" | "ppoll", _) => continue,
+                ("time", Some(ty)) if *ty == result.ty => {
+                    let place = self.dereference(pointer.clone(), ty.clone());
+                    let store = self.store(place, result.clone(), span);
+                    self.convert(store, &Type::Void)?
+                }
+                _ => self.stored_output(&name, pointer, size.clone(), span)?,
+            };
             let limits = self.limits_of_output(&name, pointer, span)?;
             if !limits.is_empty() {
                 let steps = self.sequence([vec![output], limits].concat(), span);
                 output = self.convert(steps, &Type::Void)?;
             }
             if let Some(has_failed) = has_failed.clone() {
-                let remains = self.left_by_failure(&name, pointer, span)?;
+                let remains = self.left_by_failure(&name, pointer, size, span)?;
                 output = self.conditional(has_failed, remains, output, span)?;
             }
             let is_given = self.convert(pointer.clone(), &Type::Bool)?;
@@ -89,20 +98,21 @@ impl Checker<'_> {
         let record = pointer.ty.pointee().and_then(|ty| self.program.types.record(ty));
         let mut steps = Vec::new();
         for member in record.map(|record| record.members.clone()).unwrap_or_default() {
-            let is_this = |entry: &&(&str, &str, i128)| entry.0 == name && member.name.as_deref() == Some(entry.1);
+            let is_this =
+                |entry: &&(&str, &str, i128)| is_listed(entry.0, name) && member.name.as_deref() == Some(entry.1);
             let Some(&(.., most)) = OUTPUT_LIMITS.iter().find(is_this) else { continue };
             let value = self.member_place(pointer.clone(), &member, false);
-            let most = self.integer(most, Type::integer(8, true), span);
-            self.between(value, 0, most, &mut steps)?;
+            let holds = self.is_in(&value, 0..=most)?;
+            steps.push(self.node(Kind::Assume(holds.into()), Type::Void, span));
         }
         Ok(steps)
     }
 
-    /// Gives any value to a member, or else to the whole object, of which `size` bytes then count as set.
+    /// Gives any value to `size` bytes. If they are a member, its type says where pointers may be.
     fn any_bytes(&mut self, pointer: &Expression, size: Expression, span: Span) -> Result<Expression> {
-        let Some(member) = self.member_type(pointer) else {
-            let input = Kind::Receive { pointer: pointer.clone().into(), size: size.into() };
-            return Ok(self.node(input, Type::Void, span));
+        let is_all = |ty: &Type| self.program.types.size(ty).map(i128::from) == self.constant(&size);
+        let Some(member) = self.member_type(pointer).filter(is_all) else {
+            return self.receive(pointer.clone(), size, span);
         };
         let mut steps = Vec::new();
         self.write_object(pointer, &member, &Content::Arbitrary, false, &mut steps)?;
@@ -111,13 +121,19 @@ impl Checker<'_> {
     }
 
     /// A call that fails may have changed an output, but need not have set any of it.
-    fn left_by_failure(&mut self, name: &str, pointer: &Expression, span: Span) -> Result<Expression> {
+    fn left_by_failure(
+        &mut self,
+        name: &str,
+        pointer: &Expression,
+        size: Expression,
+        span: Span,
+    ) -> Result<Expression> {
         if is_listed(ALL_OR_NOTHING, name) {
             return Ok(self.sequence(Vec::new(), span));
         }
         let (has_begun, nothing) =
             (self.node(Kind::Arbitrary(None), Type::Bool, span), self.integer(0, self.size_type(), span));
-        let change = self.any_bytes(pointer, nothing, span)?;
+        let change = self.receive_partly(pointer.clone(), size, nothing, span);
         self.when(has_begun, vec![change], span)
     }
 }

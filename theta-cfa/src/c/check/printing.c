@@ -19,6 +19,13 @@ void __read_format(const char *format, char *first) {
     if (__builtin_literal_strings(format) >> any & 1) __builtin_strlen(__builtin_va_arg(slot, char *));
 }
 
+void __keep_apart(char *to, unsigned long room, const char *format, char *first) {
+    if (__builtin_literal_strings(format) <= 0) return;
+    unsigned any = __builtin_any_int() & 31;
+    char *slot = first + 16 * any;
+    if (__builtin_literal_strings(format) >> any & 1) __builtin_apart(to, room, __builtin_va_arg(slot, char *), 1UL);
+}
+
 void __read_printed(const char *format, char *first) {
     char *next = first, *numbered = 0, *star = 0;
     unsigned number = 0, bytes = 0;

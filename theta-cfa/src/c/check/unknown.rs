@@ -5,11 +5,10 @@ use theta_core::syntax::Span;
 
 use super::Checker;
 use super::aggregate::{Content, uncast};
-use super::conventions::{ALL_OR_NOTHING, NEVER_NULL};
 use super::library::{self, ASSERTION_FAILURES, ERRNO, EXITS, READERS};
 use crate::c::rules::Check;
 use crate::c::tree::{Expression, FunctionId, Kind, Operator};
-use crate::c::types::Type;
+use crate::c::types::{Member, Type, Types};
 use crate::words::is_listed;
 
 /// Functions of the C library that programs often declare themselves.
@@ -55,9 +54,17 @@ pub(super) enum Power {
     Unknown,
 }
 
-/// Whether a type is a number, or an array of them.
-fn is_numbers(ty: &Type) -> bool {
-    if let Type::Array(element, _) = ty { is_numbers(element) } else { ty.is_arithmetic() }
+/// Whether every byte of a type belongs to a number.
+fn is_numbers(ty: &Type, types: &Types) -> bool {
+    match (ty, types.record(ty)) {
+        (Type::Array(element, _), _) => is_numbers(element, types),
+        (_, Some(record)) => {
+            let is_plain = |member: &Member| member.bits.is_none() && is_numbers(&member.ty, types);
+            let bytes: u64 = record.members.iter().filter_map(|member| types.size(&member.ty)).sum();
+            !record.is_union && record.members.iter().all(is_plain) && bytes == record.size
+        }
+        _ => ty.is_arithmetic(),
+    }
 }
 
 impl Checker<'_> {
@@ -137,11 +144,12 @@ impl Checker<'_> {
             steps.extend(self.touched_arguments(id, &arguments, power, span));
         }
         self.use_arguments(id, &arguments, power, &mut steps, span)?;
+        steps.extend(self.forget_environment(bare, power, span));
         if let Some((position, release)) = freed {
             steps.push(self.node(Kind::Free(arguments[position].clone().into(), release), Type::Void, span));
         }
         let does_output = ending.is_none() && READERS.contains(&bare) && !KEEP_ERRNO.contains(&bare);
-        if power != Power::Reads || (does_output && self.program.rules.is_open) {
+        if power == Power::Unknown || (power == Power::Library && !has_contract) {
             steps.extend(self.change_errno(span));
         }
         // SV-COMP counts memory that was lost before the program aborts.
@@ -149,23 +157,18 @@ impl Checker<'_> {
             steps.extend(self.find_leaks(span));
         }
         let is_input = ending.is_none() && !READERS.contains(&bare);
+        let is_the_librarys = has_contract || (does_output && self.program.rules.is_open);
         steps.extend(ending.map(|kind| self.node(kind, Type::Void, span)));
         let ty = self.program.functions[id.0].signature.result.clone();
         let mut result = self.any_result(ty, is_input.then_some(id), &mut steps, span)?;
         result = self.possible_result(id, result, &arguments, &mut steps)?;
         result = self.provided_block(id, result, &arguments, &mut steps)?;
-        let may_be_argument = self.program.rules.is_open && (0..arguments.len()).any(|at| self.may_return(id, at));
-        if result.ty.is_scalar() && (has_contract || may_be_argument) {
+        if is_the_librarys {
+            result = self.keep_promises(id, result, &arguments, &mut steps)?;
+        } else if may_free && (0..arguments.len()).any(|at| self.may_return(id, at)) {
             result = self.keep(result, &mut steps);
-        }
-        if has_contract {
-            steps.extend(self.stored_outputs(id, &result, &arguments, span)?);
-            result = self.with_handles(bare, result, &arguments, &mut steps, span)?;
-        }
-        if may_be_argument {
             result = self.or_an_argument(id, result, &arguments)?;
         }
-        steps.extend(self.received_bytes(id, &result, &arguments, span)?);
         steps.push(result);
         self.after(steps, span)
     }
@@ -219,7 +222,7 @@ impl Checker<'_> {
         Ok(place)
     }
 
-    fn transfer(&self, id: FunctionId, arguments: &[Expression]) -> Option<(usize, &'static [usize], bool)> {
+    pub(super) fn transfer(&self, id: FunctionId, arguments: &[Expression]) -> Option<(usize, &'static [usize], bool)> {
         let name = library::plain(&self.program.functions[id.0].name);
         let &(_, buffer, factors, writes) = TRANSFERS.iter().find(|entry| entry.0 == name)?;
         let fits = factors.iter().all(|at| arguments.get(*at).is_some_and(|factor| factor.ty.is_integer()))
@@ -239,7 +242,7 @@ impl Checker<'_> {
         let mut steps = Vec::from_iter(self.range(pointer, &size, writes, span));
         steps.extend(self.touch(pointer, Some(&size), writes, span));
         // The padding of a struct is never set, and need not be.
-        let is_padded = uncast(pointer).ty.pointee().is_some_and(|ty| !is_numbers(ty));
+        let is_padded = uncast(pointer).ty.pointee().is_some_and(|ty| !is_numbers(ty, &self.program.types));
         if !writes && !is_padded && self.program.rules.counts(Check::Uninitialised) {
             steps.push(self.node(Kind::Set { pointer: pointer.clone().into(), size: size.into() }, Type::Void, span));
         }
@@ -290,7 +293,7 @@ impl Checker<'_> {
     }
 
     /// The step that fills that buffer.
-    fn received_bytes(
+    pub(super) fn received_bytes(
         &mut self,
         id: FunctionId,
         result: &Expression,
@@ -301,42 +304,45 @@ impl Checker<'_> {
         else {
             return Ok(None);
         };
-        let zero = self.integer(0, result.ty.clone(), span);
-        let has_read = self.binary(Operator::Greater, result.clone(), zero, span)?;
-        let (count, element) = (self.convert(result.clone(), &self.size_type())?, self.element_size(id, buffer, span));
-        let mut size = self.binary(Operator::Multiply, count, element, span)?;
-        if let [item_size, _] = factors {
-            size = self.binary(Operator::Multiply, size, arguments[*item_size].clone(), span)?;
+        let (pointer, count) = (arguments[buffer].clone(), self.convert(result.clone(), &self.size_type())?);
+        if let &[item, most] = factors {
+            return self.received_items(pointer, count, [&arguments[item], &arguments[most]], span).map(Some);
         }
-        let input = self.receive(arguments[buffer].clone(), size, span)?;
+        let (zero, element) = (self.integer(0, result.ty.clone(), span), self.element_size(id, buffer, span));
+        let has_read = self.binary(Operator::Greater, result.clone(), zero, span)?;
+        let most = self.convert(arguments[factors[0]].clone(), &self.size_type())?;
+        let count = match self.program.functions[id.0].name.starts_with("recv") {
+            true => {
+                let fits = self.binary(Operator::Less, count.clone(), most.clone(), span)?;
+                self.conditional(fits, count, most, span)?
+            }
+            false => count,
+        };
+        let size = self.binary(Operator::Multiply, count, element, span)?;
+        let input = self.receive(pointer, size, span)?;
         self.when(has_read, vec![input], span).map(Some)
     }
 
-    /// An arbitrary result, within what the C library promises.
-    fn possible_result(
+    /// `fread` stores `count` items, and where those are not the `most`, it may have stored a part of the next.
+    fn received_items(
         &mut self,
-        id: FunctionId,
-        any: Expression,
-        arguments: &[Expression],
-        steps: &mut Vec<Expression>,
+        pointer: Expression,
+        count: Expression,
+        [item, most]: [&Expression; 2],
+        span: Span,
     ) -> Result<Expression> {
-        let (span, ty, name) = (any.span, any.ty.clone(), self.program.functions[id.0].name.clone());
-        if self.program.rules.is_open && is_listed(NEVER_NULL, &name) && ty.pointee().is_some() {
-            return self.never_null(any, steps);
+        let (ty, is_byte) = (self.size_type(), self.constant(item) == Some(1));
+        let (item, most) = (self.convert(item.clone(), &ty)?, self.convert(most.clone(), &ty)?);
+        let set = self.binary(Operator::Multiply, count, item.clone(), span)?;
+        if is_byte {
+            return self.receive(pointer, set, span);
         }
-        let (least, most) = match (name.as_str(), self.transfer(id, arguments)) {
-            _ if !self.program.rules.is_open || !ty.is_integer() => return Ok(any),
-            (_, Some((_, [.., count], _))) => {
-                (-i128::from(ty.is_signed()), self.convert(arguments[*count].clone(), &ty)?)
-            }
-            _ if is_listed(ALL_OR_NOTHING, &name) && self.power(id) == Power::Library => {
-                (-1, self.integer(0, ty.clone(), span))
-            }
-            ("rand" | "random", _) => (0, self.integer(i32::MAX.into(), ty.clone(), span)),
-            ("getchar" | "getc" | "fgetc", _) => (-1, self.integer(255, ty.clone(), span)),
-            _ => return Ok(any),
-        };
-        self.between(any, least, most, steps)
+        let (room, one) = (self.binary(Operator::Multiply, most, item.clone(), span)?, self.integer(1, ty, span));
+        let is_short = self.binary(Operator::Less, set.clone(), room, span)?;
+        let part = self.binary(Operator::Subtract, item, one, span)?;
+        let with_part = self.binary(Operator::Add, set.clone(), part, span)?;
+        let size = self.conditional(is_short, with_part, set.clone(), span)?;
+        Ok(self.receive_partly(pointer, size, set, span))
     }
 
     /// The result of a function, with the size of its block if that is one of the arguments.

@@ -10,7 +10,7 @@ int atoi(const char *text) {
     _Bool negative = *text == '-', fits = 1;
     if (negative || *text == '+') text++;
     for (; *text >= '0' && *text <= '9'; text++) fits &= value <= 214748364, value = 10 * value + (*text - '0');
-    if (!fits || value > 2147483647u + negative) return __builtin_set_errno(__builtin_any_int()), __builtin_any_int();
+    if (!fits || value > 2147483647u + negative) return __builtin_change_errno(), __builtin_any_int();
     return negative ? -value : value;
 }
 

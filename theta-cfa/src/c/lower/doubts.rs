@@ -10,6 +10,7 @@ use super::graph::{ERROR, Place, Wording};
 use super::{Lowerer, Note};
 use crate::c::doubt::Doubt;
 use crate::c::rules::Check;
+use crate::c::tree::Expression;
 use crate::c::types::Type;
 
 impl Lowerer<'_> {
@@ -50,6 +51,14 @@ impl Lowerer<'_> {
         }
         let any = self.choice(ours.sort(), span);
         self.in_doubt(ours, condition.ite(any, ours), doubt, span)
+    }
+
+    /// Lowers something with every edge in doubt, and a last one that gives its value.
+    pub(super) fn guessed(&mut self, inner: &Expression) -> theta_core::Result<Expr> {
+        let outer = std::mem::replace(&mut self.is_guessing, true);
+        let value = self.value(inner).map(|value| self.snapshot_quietly(value, inner.span));
+        self.is_guessing = outer;
+        value
     }
 
     /// gcc takes the byte of a `_Bool` to be 0 or 1, and does anything with another.

@@ -7,6 +7,7 @@ use theta_core::syntax::Span;
 
 use super::access::Location;
 use super::graph::{ERROR, Place, Wording};
+use super::input::Bytes;
 use super::{Event, Lowerer, MAX_DEPTH, Note};
 use crate::c::doubt::Doubt;
 use crate::c::memory::Object;
@@ -32,6 +33,7 @@ impl Lowerer<'_> {
             }
             Kind::Variable(_) => Ok(()),
             Kind::InRange(inner) => self.in_range(|this| this.discard(inner)),
+            Kind::Guess(inner) if !inner.has_effects => Ok(()),
             Kind::Sequence(items) => items.iter().try_for_each(|item| self.discard(item)),
             Kind::Dereference(_) | Kind::Unary(..) if expression.ty.is_scalar() && self.sees_loads() => {
                 self.value(expression).map(drop)
@@ -186,7 +188,7 @@ impl Lowerer<'_> {
                 let (value, model) = (self.value(operand)?, self.model);
                 if ty.is_integer() {
                     let number = value + self.skew_of(expression.id, value);
-                    self.convert_number(expression, operand, number, span)
+                    self.compute_unary(Unary::Convert, expression, operand, number, span)
                 } else {
                     let real = operators::convert(value, &operand.ty, ty, model);
                     real - self.skew_of(expression.id, real)
@@ -205,12 +207,11 @@ impl Lowerer<'_> {
                 }
                 if *operator == Unary::Convert {
                     self.note_conversion(expression, operand, value, span);
-                    return Ok(self.convert_number(expression, operand, value, span));
                 } else if *operator == Unary::SignBit && self.program.rules.is_open {
                     let bits = self.stored_bits(value, span);
                     return Ok(bits.bv_lt(Expr::zero(bits.sort()), true));
                 }
-                operators::unary(*operator, value, &operand.ty, ty, self.model)
+                self.compute_unary(*operator, expression, operand, value, span)
             }
             Kind::Binary(operator, left, right) => {
                 // The old value of a compound assignment is read after its other operand has had its effects.
@@ -328,6 +329,7 @@ impl Lowerer<'_> {
                 nothing
             }
             Kind::InRange(inner) => self.in_range(|this| this.value(inner))?,
+            Kind::Guess(inner) => self.guessed(inner)?,
             Kind::Total(inner) => {
                 self.is_total = true;
                 let value = self.in_range(|this| this.value(inner));
@@ -340,10 +342,10 @@ impl Lowerer<'_> {
                 }
                 nothing
             }
-            Kind::Receive { pointer, size } => {
-                let pointer = self.value(pointer)?;
-                let size = self.value(size)?;
-                self.receive(expression.id, pointer, size, span)?;
+            Kind::Receive { pointer, size, set } => {
+                let input = Bytes { start: self.value(pointer)?, size: self.value(size)? };
+                let set = self.value(set)?;
+                self.receive(expression.id, input, set, span)?;
                 nothing
             }
             Kind::Unknown { arguments, .. } => {

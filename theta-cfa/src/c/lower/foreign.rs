@@ -139,11 +139,16 @@ impl Lowerer<'_> {
         let Some(record @ Type::Record(_)) = pointer.ty.pointee() else { return };
         let gives_it =
             |function: &Function| keeps_its_result(function) && function.signature.result.pointee() == Some(record);
-        let is_result = self.memory.tracking.inputs.iter().any(|id| gives_it(&self.program.functions[id.0]));
-        if is_result && self.frees_foreign_blocks() && place.ty.pointee().is_some() && self.leads_outside(place.id) {
-            let is_received = self.premise.and(!self.get(Ghost::ForeignStored));
-            let statement = self.raise(Ghost::ForeignIsKept, is_received.and(self.is_near_foreign_base(value)));
-            self.record(vec![statement], span);
+        let sources = self.memory.tracking.inputs.iter().map(|id| &self.program.functions[id.0]);
+        let Some(source) = { sources }.find(|function| gives_it(function)) else { return };
+        let is_constant = self.has_constant_texts() && returns_constant_text(source);
+        let flags = [(Ghost::ForeignIsKept, self.frees_foreign_blocks()), (Ghost::ForeignIsReadOnly, is_constant)];
+        for (flag, is_needed) in flags {
+            if is_needed && place.ty.pointee().is_some() && self.leads_outside(place.id) {
+                let is_received = self.premise.and(!self.get(Ghost::ForeignStored));
+                let statement = self.raise(flag, is_received.and(self.is_near_foreign_base(value)));
+                self.record(vec![statement], span);
+            }
         }
     }
 

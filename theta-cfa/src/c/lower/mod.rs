@@ -11,6 +11,7 @@ mod extent;
 mod foreign;
 mod ghosts;
 mod graph;
+mod input;
 mod leak;
 mod lifetime;
 mod link;
@@ -38,6 +39,7 @@ pub(super) use self::graph::{Event, Linkage, Loop, Lowered, Meaning, Note};
 pub(super) use self::procedures::Inlining;
 
 use self::graph::{Graph, Place, Step, Wording};
+use super::doubt::Doubt;
 use super::input::{Specification, Text, Violation};
 use super::memory::{Memory, Object};
 use super::operators;
@@ -110,6 +112,8 @@ struct Lowerer<'a> {
     is_in_range: bool,
     /// Whether what is being lowered is inside a [`Kind::Total`].
     is_total: bool,
+    /// The same for a [`Kind::Guess`].
+    is_guessing: bool,
     ghosts: IndexMap<ghosts::Ghost, Var>,
     /// For each register that may have no value, the flag that says that it has one.
     flags: FxHashMap<Var, Var>,
@@ -157,6 +161,7 @@ pub(super) fn lower(
         premise: Expr::bool(true),
         is_in_range: false,
         is_total: false,
+        is_guessing: false,
         ghosts: IndexMap::new(),
         flags: FxHashMap::default(),
         origins: Vec::new(),
@@ -281,6 +286,7 @@ impl<'a> Lowerer<'a> {
         if let Some(from) = self.at.filter(|_| !is_blocked) {
             let (span, mut notes) = (self.frame.library_call.unwrap_or(span), self.notes.clone());
             notes.extend(self.frame.library_call.map(|_| Note::Library));
+            notes.extend(self.is_guessing.then_some(Note::Doubt(Doubt::Computed)));
             self.graph.add(Step { from, to, statements, span, statement: self.statement, wording, notes });
         }
     }

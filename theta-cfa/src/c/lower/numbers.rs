@@ -11,7 +11,8 @@ use super::ghosts::{Block, Ghost};
 use crate::c::doubt::Doubt;
 use crate::c::memory::{MAX_BLOCK_BYTES, Object, alignment};
 use crate::c::operators;
-use crate::c::tree::{Expression, Operator};
+use crate::c::rules::Check;
+use crate::c::tree::{Expression, Operator, Unary};
 use crate::c::types::Type;
 
 /// No object lies this near to either end of the address space.
@@ -21,7 +22,7 @@ impl Lowerer<'_> {
     /// The result of the binary operation with this id, whose left operand has a type.
     pub(super) fn compute(&mut self, id: u32, operator: Operator, sides: [Expr; 2], ty: &Type, span: Span) -> Expr {
         let apply = |[left, right]: [Expr; 2]| operators::binary(operator, left, right, ty.is_signed());
-        let (ours, blocks) = (apply(sides), self.numbered_blocks(id));
+        let (ours, blocks) = (apply(sides), self.numbered_blocks(id, ty));
         if blocks.is_empty() {
             return ours;
         } else if operator == Operator::Subtract && ty.pointee().is_some() {
@@ -32,6 +33,10 @@ impl Lowerer<'_> {
         let right = if is_count { Expr::zero(sides[1].sort()) } else { self.shift_of(&blocks, sides[1]) };
         let shifts = [self.shift_of(&blocks, sides[0]), right];
         let real = apply([sides[0] + shifts[0], sides[1] + shifts[1]]);
+        if ty.is_signed() && matches!(operator, Operator::Multiply | Operator::ShiftLeft) {
+            let overflows = operators::overflows(operator, sides[0] + shifts[0], sides[1] + shifts[1]);
+            self.doubt_if(overflows.and(Expr::bool(self.counts(Check::Overflow))), Doubt::Layout, span);
+        }
         let is_exact = if operator.is_comparison() {
             // Their ranks order two objects.
             self.is_own(sides[0]).and(self.is_own(sides[1]))
@@ -62,27 +67,29 @@ impl Lowerer<'_> {
         self.any_value_if(are_apart, ours, Doubt::Layout, span)
     }
 
-    /// The result of a conversion of a value that may be an address.
-    pub(super) fn convert_number(
+    /// The result of a unary operation, such as a conversion, on a value that may be an address.
+    pub(super) fn compute_unary(
         &mut self,
-        conversion: &Expression,
+        operator: Unary,
+        operation: &Expression,
         operand: &Expression,
         value: Expr,
         span: Span,
     ) -> Expr {
         let model = self.model;
-        let convert = |value: Expr| operators::convert(value, &operand.ty, &conversion.ty, model);
-        let blocks = self.numbered_blocks(conversion.id);
+        let apply = |value: Expr| operators::unary(operator, value, &operand.ty, &operation.ty, model);
+        let blocks = self.numbered_blocks(operation.id, &operand.ty);
         if blocks.is_empty() {
-            return convert(value);
+            return apply(value);
         }
-        let real = convert(value + self.shift_of(&blocks, value));
-        self.in_doubt(convert(value), real, Doubt::Layout, span)
+        let real = apply(value + self.shift_of(&blocks, value));
+        self.in_doubt(apply(value), real, Doubt::Layout, span)
     }
 
-    /// The blocks whose addresses may be operands of an operation of the program.
-    fn numbered_blocks(&self, id: u32) -> Vec<Block> {
-        let objects = self.memory.tracking.numbers.get(&id).filter(|_| !self.is_in_our_code()).into_iter().flatten();
+    /// The blocks whose addresses may be operands of an operation. Our own code depends on no pointer's address.
+    fn numbered_blocks(&self, id: u32, operand: &Type) -> Vec<Block> {
+        let is_exempt = self.is_in_range || (self.is_in_our_code() && !operand.is_integer());
+        let objects = self.memory.tracking.numbers.get(&id).filter(|_| !is_exempt).into_iter().flatten();
         objects.filter(|object| **object != Object::Outside).flat_map(|&object| self.blocks(object)).collect()
     }
 

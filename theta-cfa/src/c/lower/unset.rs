@@ -3,7 +3,6 @@
 //! A variable without an address has a flag. For memory, a run follows one unset bit of its own choice: a store into it
 //! ends the search, a copy may take it along, and any other load of it is the error.
 
-use theta_core::Result;
 use theta_core::automaton::Statement;
 use theta_core::expr::{Expr, Sort, Var};
 use theta_core::syntax::Span;
@@ -129,20 +128,12 @@ impl Lowerer<'_> {
         self.record(vec![statement], span);
     }
 
-    /// Makes the object that a pointer points into arbitrary. Of its unset bytes, only the next `size` become set.
-    pub(super) fn receive(&mut self, site: u32, pointer: Expr, size: Expr, span: Span) -> Result<()> {
-        if self.memory.tracking.unset.is_empty() {
-            return self.clobber(site, pointer, span);
+    /// Notes that input has set some bytes.
+    pub(super) fn note_received(&mut self, start: Expr, size: Expr, span: Span) {
+        if !self.memory.tracking.unset.is_empty() {
+            let remaining = self.is_among(start, size).ite(self.word(0), self.get(Ghost::Unset));
+            let statement = self.set(Ghost::Unset, remaining);
+            self.record(vec![statement], span);
         }
-        // Another thread must not move the followed bit while it is put aside.
-        self.mark_section(true, span);
-        let followed = self.get(Ghost::Unset);
-        let remaining = self.is_among(pointer, size).ite(self.word(0), followed);
-        let remaining = self.snapshot_quietly(remaining, span);
-        self.clobber(site, pointer, span)?;
-        let statement = self.set(Ghost::Unset, remaining);
-        self.record(vec![statement], span);
-        self.mark_section(false, span);
-        Ok(())
     }
 }

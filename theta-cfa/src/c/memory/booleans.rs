@@ -15,12 +15,12 @@ fn has_boolean(ty: &Type, types: &Types) -> bool {
     })
 }
 
-/// A pointer may, unless it is plainly into a member that has none.
+/// A pointer may, unless it is plainly into a member that is an array of something else.
 pub(super) fn may_lead_to_boolean(mut pointer: &Expression, types: &Types) -> bool {
     loop {
         match &pointer.kind {
             Kind::Offset { reach: Reach::Member | Reach::LastMember, .. } => {
-                return pointer.ty.pointee().is_some_and(|member| has_boolean(member, types));
+                return pointer.ty.pointee().is_none_or(|ty| !matches!(ty, Type::Array(..)) || has_boolean(ty, types));
             }
             Kind::Offset { pointer: inner, .. } | Kind::Unary(Unary::Convert, inner) => pointer = inner,
             _ => return true,
@@ -51,6 +51,8 @@ impl RawBooleans {
                 .and_modify(|low: &mut i64| *low = offsets.low.min(*low))
                 .or_insert(offsets.low);
         }
+        let copies = tracking.with_copies(first_received.keys().copied().collect(), findings);
+        copies.into_iter().for_each(|copy| _ = first_received.entry(copy).or_insert(0));
         let is_received = |to: &(Object, Offsets)| first_received.get(&to.0).is_some_and(|low| *low <= to.1.high);
         let foreign = tracking.with_copies(written_by_others(findings, program), findings);
         for (id, _, targets) in accesses {

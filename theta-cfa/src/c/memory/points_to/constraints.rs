@@ -177,7 +177,7 @@ impl Analysis<'_> {
                 self.findings.touches.push(expression.id);
                 self.fresh()
             }
-            Kind::InRange(inner) | Kind::Total(inner) => self.value(inner),
+            Kind::InRange(inner) | Kind::Total(inner) | Kind::Guess(inner) => self.value(inner),
             Kind::Unknown { arguments, is_library } => {
                 let arguments = arguments.iter().map(|each| (self.value(&each.value), each.access)).collect();
                 self.unknown_call(expression.id, self.site(expression.span), arguments, *is_library);
@@ -208,6 +208,11 @@ impl Analysis<'_> {
                 let pointer = self.shifted(&[value], Offsets::ZERO);
                 self.doubtful.push(pointer);
                 pointer
+            }
+            Kind::Unary(Unary::Negate | Unary::Complement, operand) => {
+                let value = self.value(operand);
+                self.note_negation(expression.id, operand, value);
+                self.shifted(&[value], Offsets::ANY)
             }
             Kind::Binary(operator, left, right) => self.binary(expression, *operator, left, right),
             Kind::Conditional(condition, then, otherwise) => {
@@ -274,8 +279,9 @@ impl Analysis<'_> {
             Kind::Clobber(pointer) | Kind::Receive { pointer, .. } => {
                 let may_fill_boolean = may_lead_to_boolean(pointer, &self.program.types);
                 let pointer = self.value(pointer);
-                if let Kind::Receive { size, .. } = &expression.kind {
+                if let Kind::Receive { size, set, .. } = &expression.kind {
                     self.value(size);
+                    self.value(set);
                     self.checked.push((expression.id, pointer));
                     self.findings.receptions.extend(may_fill_boolean.then_some(expression.id));
                 }

@@ -42,6 +42,12 @@ impl Analysis<'_> {
         }
     }
 
+    pub(super) fn note_negation(&mut self, id: u32, operand: &Expression, node: Node) {
+        if self.may_be_address(&operand.ty) {
+            self.numbers.operations.push(Operation { id, operands: vec![node], takes_pointers: false });
+        }
+    }
+
     pub(super) fn note_conversion(&mut self, conversion: &Expression, operand: &Expression, node: Node) {
         if !self.may_be_address(&operand.ty) || !conversion.ty.is_arithmetic() {
             return;

@@ -153,6 +153,7 @@ impl Compiler<'_> {
             Kind::Call(callee, arguments) => self.call(callee, arguments, &expression.ty),
             Kind::Assign { place, value, .. } => self.assign(place, value, false),
             Kind::InRange(inner) => return self.in_copy(|this| this.discard(inner)),
+            Kind::Guess(inner) => return self.discard(inner),
             _ => self.value(expression),
         }
         self.emit(Step::Pop, -1);
@@ -240,6 +241,7 @@ impl Compiler<'_> {
             Kind::Aligned(pointer, unit) => self.apply(Step::Aligned(*unit), &[pointer]),
             Kind::Range { pointer, size, writes } => self.apply(Step::Range { writes: *writes }, &[pointer, size]),
             Kind::InRange(inner) => self.in_copy(|this| this.value(inner)),
+            Kind::Guess(inner) => self.value(inner),
             Kind::FindLeaks(_) => {
                 self.emit(Step::FindLeaks, 0);
                 self.nothing();
@@ -258,7 +260,7 @@ impl Compiler<'_> {
             }
             Kind::Halt => self.emit(Step::Halt, 1),
             Kind::Violate(check) => self.emit(Step::Alarm(Check::description(*check)), 1),
-            Kind::Receive { pointer, size } => self.apply(Step::Receive, &[pointer, size]),
+            Kind::Receive { pointer, set, .. } => self.apply(Step::Receive, &[pointer, set]),
             Kind::Unknown { arguments, is_library: true } if arguments.iter().all(is_only_read) => {
                 arguments.iter().for_each(|each| self.discard(&each.value));
                 self.nothing();

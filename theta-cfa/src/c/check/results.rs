@@ -1,0 +1,224 @@
+//! The result of a function of the C library that has no model: what it can be, and which values a real run can get.
+
+use std::ops::RangeInclusive;
+
+use theta_core::Result;
+use theta_core::syntax::Span;
+
+use super::conventions::NEVER_NULL;
+use super::unknown::Power;
+use super::{Checker, library};
+use crate::c::tree::{Expression, FunctionId, Kind, Operator};
+use crate::c::types::Type;
+use crate::words::is_listed;
+
+const INT_MAX: i128 = i32::MAX as i128;
+
+/// Linux counts time in 63 bits of nanoseconds.
+pub(super) const LAST_SECOND: i128 = i64::MAX as i128 / 1_000_000_000;
+
+/// The greatest value of Linux's `nr_open`, less one.
+pub(super) const LAST_DESCRIPTOR: i128 = 1_073_741_815;
+
+/// The greatest value of Linux's `pid_max`.
+const LAST_PROCESS: i128 = 1 << 22;
+
+/// The flag with which `recv` gives the length of a datagram that does not fit.
+const MSG_TRUNC: i128 = 0x20;
+
+/// These give 0, or give -1 and set `errno`.
+const STATUS: &str = "access bind chdir chmod chown clock_getres clock_gettime close closedir connect fchmod fclose \
+    fdatasync fflush flock fseek fseeko fstat fstatat fstatvfs fsync ftruncate gethostname getpeername getrlimit getrusage \
+    getsockname getsockopt gettimeofday kill link listen lstat madvise mkdir mkfifo mlock mprotect msync munlock munmap \
+    nanosleep pipe pipe2 remove rename rmdir sched_yield setenv setgid setrlimit setsockopt setuid shutdown socketpair stat \
+    statvfs symlink tcdrain tcflush tcgetattr tcsetattr truncate uname unlink unsetenv usleep utime utimes epoll_ctl";
+
+/// These give a descriptor, or give -1 and set `errno`.
+const OPEN: &str = "accept accept4 creat dup epoll_create epoll_create1 eventfd open openat shm_open socket";
+
+/// These set `errno` if they give -1 or a null pointer, as do those above.
+const FAILURES: &str = "fcntl fdopen fdopendir fopen freopen ftell ftello getcwd ioctl lseek opendir poll popen pread \
+    pwrite read readlink realpath recv recvfrom select send sendto tmpfile wait waitpid write";
+
+/// The results that functions can have, and those among them that any call can really get.
+const RESULTS: &[(&str, RangeInclusive<i128>, RangeInclusive<i128>)] = &[
+    (STATUS, -1..=0, -1..=0),
+    (OPEN, -1..=LAST_DESCRIPTOR, -1..=LAST_DESCRIPTOR),
+    ("dup2 dup3", -1..=LAST_DESCRIPTOR, -1..=-1),
+    ("fileno dirfd", -1..=LAST_DESCRIPTOR, 3..=3),
+    ("rand random rand_r lrand48 nrand48", 0..=INT_MAX, 0..=INT_MAX),
+    ("mrand48 jrand48", -INT_MAX - 1..=INT_MAX, -INT_MAX - 1..=INT_MAX),
+    ("arc4random", 0..=u32::MAX as i128, 0..=u32::MAX as i128),
+    ("getchar getc fgetc getchar_unlocked getc_unlocked fgetc_unlocked", -1..=255, -1..=255),
+    ("putchar putc fputc ungetc", -1..=255, -1..=255),
+    ("printf fprintf dprintf vprintf vfprintf puts fputs", -1..=INT_MAX, -1..=-1),
+    ("feof ferror isatty", 0..=1, 0..=1),
+    ("ftell ftello lseek", -1..=i64::MAX as i128, -1..=1 << 40),
+    ("time", 0..=LAST_SECOND, 0..=LAST_SECOND),
+    ("clock", -(1 << 62)..=(1 << 62) - 1, 0..=0),
+    ("timespec_get", 0..=1, 1..=1),
+    ("sleep alarm getuid geteuid getgid getegid", 0..=u32::MAX as i128, 0..=0),
+    ("getpid gettid", 1..=LAST_PROCESS, 1000..=1000),
+    ("getpagesize", 1 << 12..=1 << 18, 1 << 12..=1 << 12),
+    ("wait waitpid wait3 wait4", -1..=LAST_PROCESS, -1..=LAST_PROCESS),
+    ("poll ppoll select pselect", -1..=INT_MAX, -1..=1),
+    ("system pclose", -1..=0xffff, -1..=0),
+    ("ioctl fcntl", -INT_MAX - 1..=INT_MAX, -1..=0),
+];
+
+/// These give a block that the system provides or finds, or their buffer, or else fail.
+const FINDERS: &str = "aligned_alloc asctime_r ctime_r dlopen dlsym fdopen fdopendir fopen freopen getcwd \
+    getenv getgrent getgrgid getgrnam gethostbyaddr gethostbyname getlogin getprotobyname getpwent getpwnam getpwuid \
+    getservbyname getservbyport gmtime gmtime_r localtime localtime_r memalign opendir popen ptsname readdir realpath sbrk \
+    secure_getenv setlocale tmpfile ttyname valloc";
+
+/// What these store is computed from their arguments.
+const CONVERTERS: &str = "asctime_r ctime_r gmtime_r localtime_r";
+
+/// These return the buffer at this position if they get one and succeed.
+const BUFFERS: &[(&str, usize)] =
+    &[("getcwd", 0), ("realpath asctime_r ctime_r gmtime_r localtime_r", 1), ("inet_ntop", 2)];
+
+fn ranges_of(name: &str) -> Option<(RangeInclusive<i128>, RangeInclusive<i128>)> {
+    RESULTS.iter().find(|entry| is_listed(entry.0, name)).map(|entry| (entry.1.clone(), entry.2.clone()))
+}
+
+impl Checker<'_> {
+    /// The name of a function, if it is one of the library's and is taken to keep its promises.
+    pub(super) fn library_name(&self, id: FunctionId) -> Option<String> {
+        let (function, is_reader) = (&self.program.functions[id.0], self.power(id) == Power::Reads);
+        let name = library::plain(&function.name);
+        let is_the_librarys = self.power(id) == Power::Library || (is_reader && ranges_of(name).is_some());
+        (self.program.rules.is_open && is_the_librarys).then(|| name.into())
+    }
+
+    /// Whether what a function stores comes from the world, so that any value can be real.
+    pub(super) fn stores_input(&self, id: FunctionId, arguments: &[Expression]) -> bool {
+        let name = library::plain(&self.program.functions[id.0].name);
+        let is_known = ranges_of(name).is_some() || is_listed(FINDERS, name) || self.transfer(id, arguments).is_some();
+        is_known && !is_listed(CONVERTERS, name)
+    }
+
+    /// Stands for a value or for steps that the library computes in a way that we do not follow.
+    pub(super) fn guess(&mut self, inner: Expression) -> Expression {
+        let (ty, span) = (inner.ty.clone(), inner.span);
+        if self.program.rules.is_open { self.node(Kind::Guess(inner.into()), ty, span) } else { inner }
+    }
+
+    /// An arbitrary result, within what the C library promises.
+    pub(super) fn possible_result(
+        &mut self,
+        id: FunctionId,
+        any: Expression,
+        arguments: &[Expression],
+        steps: &mut Vec<Expression>,
+    ) -> Result<Expression> {
+        let (ty, name) = (any.ty.clone(), self.library_name(id).unwrap_or_default());
+        if is_listed(NEVER_NULL, &name) && ty.pointee().is_some() {
+            return self.never_null(any, steps);
+        } else if !self.program.rules.is_open || !ty.is_integer() {
+            return Ok(any);
+        } else if let Some((_, [.., count], _)) = self.transfer(id, arguments) {
+            let most = self.most_transferred(&name, &arguments[*count..], &ty)?;
+            return self.between(any, -i128::from(ty.is_signed()), most, steps);
+        }
+        let Some((possible, _)) = ranges_of(&name) else { return Ok(any) };
+        let result = self.keep(any, steps);
+        let holds = self.is_in(&result, possible)?;
+        steps.push(self.node(Kind::Assume(holds.into()), Type::Void, result.span));
+        Ok(result)
+    }
+
+    /// The greatest result of a transfer, given its arguments from the count on.
+    fn most_transferred(&mut self, name: &str, arguments: &[Expression], ty: &Type) -> Result<Expression> {
+        let (count, span) = (self.convert(arguments[0].clone(), ty)?, arguments[0].span);
+        let Some(flags) = arguments.get(1).filter(|flags| name.starts_with("recv") && flags.ty.is_integer()) else {
+            return Ok(count);
+        };
+        let (mask, any) = (self.integer(MSG_TRUNC, Type::INT, span), self.integer(INT_MAX, ty.clone(), span));
+        let truncates = self.binary(Operator::BitAnd, flags.clone(), mask, span)?;
+        let truncates = self.convert(truncates, &Type::Bool)?;
+        self.conditional(truncates, any, count, span)
+    }
+
+    /// Whether an integer without effects lies in a range, as far as its type holds that.
+    pub(super) fn is_in(&mut self, value: &Expression, range: RangeInclusive<i128>) -> Result<Expression> {
+        let (ty, span) = (&value.ty, value.span);
+        let bits = 8 * self.program.types.size(ty).unwrap_or(8).min(8) - u64::from(ty.is_signed());
+        let (least, most) = (if ty.is_signed() { -(1 << bits) } else { 0 }, (1 << bits) - 1);
+        let [low, high] =
+            [range.start(), range.end()].map(|end| self.integer(*end.clamp(&least, &most), ty.clone(), span));
+        let above = self.binary(Operator::LessOrEqual, low, value.clone(), span)?;
+        let below = self.binary(Operator::LessOrEqual, value.clone(), high, span)?;
+        Ok(self.node(Kind::And(above.into(), below.into()), Type::Bool, span))
+    }
+
+    /// The buffer in place of a result that is not null, if the function returns that.
+    pub(super) fn returned_buffer(
+        &mut self,
+        name: &str,
+        result: &Expression,
+        arguments: &[Expression],
+    ) -> Result<Option<Expression>> {
+        let buffer = BUFFERS.iter().find(|entry| is_listed(entry.0, name)).and_then(|entry| arguments.get(entry.1));
+        let Some(buffer) = buffer.filter(|buffer| [*buffer, result].iter().all(|each| each.ty.pointee().is_some()))
+        else {
+            return Ok(None);
+        };
+        let (succeeds, is_given) =
+            (self.convert(result.clone(), &Type::Bool)?, self.convert(buffer.clone(), &Type::Bool)?);
+        let both = self.node(Kind::And(succeeds.into(), is_given.into()), Type::Bool, result.span);
+        let buffer = self.convert(buffer.clone(), &result.ty)?;
+        self.conditional(both, buffer, result.clone(), result.span).map(Some)
+    }
+
+    /// The result as the program gets it. It is a guess unless it is one that any call can really get.
+    pub(super) fn real_result(
+        &mut self,
+        id: FunctionId,
+        result: Expression,
+        arguments: &[Expression],
+        steps: &mut Vec<Expression>,
+    ) -> Result<Expression> {
+        let Some(name) = self.library_name(id).filter(|_| result.ty.is_scalar()) else { return Ok(result) };
+        let ranges = ranges_of(&name).filter(|_| result.ty.is_integer());
+        let is_input =
+            is_listed(FINDERS, &name) || is_listed(NEVER_NULL, &name) || self.transfer(id, arguments).is_some();
+        if is_input || ranges.as_ref().is_some_and(|(possible, real)| possible == real) {
+            return Ok(result);
+        }
+        let result = self.keep(result, steps);
+        let guess = self.guess(result.clone());
+        let Some((_, real)) = ranges else { return Ok(guess) };
+        let (is_real, span) = (self.is_in(&result, real)?, result.span);
+        self.conditional(is_real, result, guess, span)
+    }
+
+    /// The library may set `errno` to the number of an error, also when it succeeds. It must if `has_failed`.
+    pub(super) fn library_errno(&mut self, has_failed: Option<Expression>, span: Span) -> Result<Option<Expression>> {
+        let Some(errno) = self.errno.filter(|_| self.program.rules.is_open) else { return Ok(self.change_errno(span)) };
+        let (any, most) = (self.node(Kind::Arbitrary(None), Type::INT, span), self.integer(4095, Type::INT, span));
+        let mut steps = Vec::new();
+        let (number, place) = (self.between(any, 1, most, &mut steps)?, self.place(errno, span));
+        let mut is_set = self.node(Kind::Arbitrary(None), Type::Bool, span);
+        is_set = self.keep(is_set, &mut steps);
+        if let Some(has_failed) = has_failed {
+            is_set = self.node(Kind::Or(has_failed.into(), is_set.into()), Type::Bool, span);
+        }
+        let new = self.conditional(is_set, number, place.clone(), span)?;
+        steps.push(self.store(place, new, span));
+        let steps = self.sequence(steps, span);
+        self.convert(steps, &Type::Void).map(Some)
+    }
+
+    /// Whether a result without effects says that a function has set `errno`.
+    pub(super) fn reports_error(&mut self, name: &str, result: &Expression) -> Result<Option<Expression>> {
+        let is_pointer = result.ty.pointee().is_some();
+        if !(is_pointer || result.ty.is_integer()) || ![STATUS, OPEN, FAILURES].iter().any(|all| is_listed(all, name)) {
+            return Ok(None);
+        }
+        let failure = self.integer(if is_pointer { 0 } else { -1 }, result.ty.clone(), result.span);
+        let has_failed = self.binary(Operator::Equal, result.clone(), failure, result.span)?;
+        self.convert(has_failed, &Type::Bool).map(Some)
+    }
+}
