@@ -93,6 +93,7 @@ fn an_answer_that_needs_a_value_which_the_library_computes_is_unknown() {
         ("time", "time_t t = 0; struct tm date; gmtime_r(&t, &date); assert(date.tm_year == 70);"),
         ("time", "time_t t = 0; assert(gmtime(&t)->tm_year == 70);"),
         ("time", "time_t t = 0; ctime(&t)[24] = 0;"),
+        ("stdlib", "int *get(void), *p = get(), *q = p ? realloc(p, 8) : 0; if (q) any() && *q; free(q);"),
         ("unistd", "assert(getpid() == getpid());"),
     ] {
         let folder = with_program(&format!("#include <{header}.h>\nint main(void) {{ {body} }} // here"));

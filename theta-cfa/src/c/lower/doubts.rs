@@ -6,6 +6,7 @@ use theta_core::syntax::Span;
 use theta_core::threads::Effect;
 
 use super::access::Location;
+use super::ghosts::Ghost;
 use super::graph::{ERROR, Place, Wording};
 use super::{Lowerer, Note};
 use crate::c::doubt::Doubt;
@@ -59,6 +60,20 @@ impl Lowerer<'_> {
         let value = self.value(inner).map(|value| self.snapshot_quietly(value, inner.span));
         self.is_guessing = outer;
         value
+    }
+
+    /// How much of a block `realloc` copies. The size of one from outside is not known, so what is left unset is a guess.
+    pub(super) fn size_to_keep(&mut self, id: u32, pointer: Expr, span: Span) -> theta_core::Result<Expr> {
+        let size = self.block_size(id, pointer);
+        if !self.program.rules.is_open || !self.leads_outside(id) {
+            return Ok(size);
+        }
+        self.when(!self.is_own(pointer), span, |this| {
+            let unset = this.ghost(Ghost::Unset);
+            this.record_with(Note::Doubt(Doubt::Computed), vec![Statement::Assign(unset, unset.expr())], span);
+            Ok(())
+        })?;
+        Ok(self.is_own(pointer).ite(size, self.word(0)))
     }
 
     /// gcc takes the byte of a `_Bool` to be 0 or 1, and does anything with another.

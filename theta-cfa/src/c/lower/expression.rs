@@ -300,7 +300,7 @@ impl Lowerer<'_> {
             }
             Kind::BlockSize(pointer) => {
                 let pointer = self.value(pointer)?;
-                self.block_size(expression.id, pointer)
+                self.size_to_keep(expression.id, pointer, span)?
             }
             Kind::OfLiteral(pointer, measure) => {
                 let pointer = self.value(pointer)?;
