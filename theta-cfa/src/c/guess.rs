@@ -16,7 +16,7 @@ struct Taint<'a> {
     lowered: &'a Lowered,
     flow: Flow<EdgeId>,
     vars: FxHashMap<Var, EdgeId>,
-    /// What each guess may write, by its call. That it leaves one of these alone is a guess too.
+    /// What each call of the library may write. If a guess steers it, it is also a guess what it leaves alone.
     writes: FxHashMap<Span, VarSet>,
     /// Where the library is because of a guess.
     location: Option<(LocationId, EdgeId)>,
@@ -25,7 +25,11 @@ struct Taint<'a> {
 /// The guess on which a path depends, if there is one.
 pub(super) fn that_matters(lowered: &Lowered, path: impl IntoIterator<Item = EdgeId>) -> Option<EdgeId> {
     let mut writes: FxHashMap<Span, VarSet> = FxHashMap::default();
-    for (&id, _) in lowered.notes.iter().filter(|(_, notes)| notes.contains(&Note::Doubt(Doubt::Computed))) {
+    for (&id, _) in lowered
+        .notes
+        .iter()
+        .filter(|(_, notes)| notes.iter().any(|note| matches!(note, Note::Doubt(Doubt::Computed) | Note::Library)))
+    {
         let written = lowered.automaton[id].statements.iter().flat_map(Statement::assignments);
         writes.entry(lowered.spans[id.index()]).or_default().extend(written.map(|(var, _)| var));
     }
@@ -53,9 +57,6 @@ impl Taint<'_> {
         let is_ours = is_guess || notes.iter().any(|note| matches!(note, Note::Library | Note::Ghost));
         let inherited = self.location.take().filter(|&(at, _)| is_ours && at == edge.source).map(|(_, guess)| guess);
         let mut cause = is_guess.then_some(id).or(inherited);
-        if is_guess {
-            self.vars.extend(self.writes[&self.lowered.spans[id.index()]].iter().map(|&var| (var, id)));
-        }
         let fails = edge.target == LocationId::ERROR;
         for statement in &edge.statements {
             if let Statement::Assume(formula) = statement
@@ -73,6 +74,9 @@ impl Taint<'_> {
                     None => self.vars.remove(&var),
                 };
             }
+        }
+        if let Some(guess) = cause.filter(|_| is_guess || notes.contains(&Note::Library)) {
+            self.vars.extend(self.writes[&self.lowered.spans[id.index()]].iter().map(|&var| (var, guess)));
         }
         // A guess has an end of its own, and what follows does not depend on it for that.
         self.location = cause.filter(|_| !is_guess).map(|guess| (edge.target, guess));

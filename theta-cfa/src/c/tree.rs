@@ -271,10 +271,10 @@ pub(crate) enum Kind {
     },
     /// Makes the whole object that a pointer points into arbitrary.
     Clobber(Box<Expression>),
-    /// Makes `size` bytes from a pointer arbitrary, of which the first `set` count as set.
+    /// Makes `size` bytes from a pointer arbitrary, or else its whole object. The first `set` of them count as set.
     Receive {
         pointer: Box<Expression>,
-        size: Box<Expression>,
+        size: Option<Box<Expression>>,
         set: Box<Expression>,
     },
     /// Ends the run unless the condition holds.
@@ -354,7 +354,8 @@ macro_rules! operands {
             Kind::Free(a, _) | Kind::BlockSize(a) | Kind::Aligned(a, _) | Kind::InRange(a) | Kind::Guess(a) => vec![a],
             Kind::Allocate { size: a, .. } | Kind::Total(a) | Kind::Join(a) | Kind::ExitThread(a) => vec![a],
             Kind::Index { value: a, length: b } | Kind::Range { pointer: a, size: b, .. } => vec![a, b],
-            Kind::Receive { pointer, size, set } => vec![pointer, size, set],
+            Kind::Receive { pointer, size: Some(size), set } => vec![pointer, size, set],
+            Kind::Receive { pointer, size: None, set } => vec![pointer, set],
  Kind::Touch { pointer, size: Some(size), .. } => vec![pointer, size],
             Kind::Predecessor(a) | Kind::Alive(a) | Kind::Retire(a) | Kind::OfLiteral(a, _) => vec![a],
             Kind::Promise { pointer, size } | Kind::Set { pointer, size } => vec![pointer, size],

@@ -180,7 +180,7 @@ pub(crate) enum Length {
 }
 
 /// The type of a function.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Signature {
     pub result: Type,
     /// Empty also when there is no prototype.

@@ -74,7 +74,7 @@ fn a_doubt_is_named_with_its_line_and_no_engine_proves_it_away() {
     }
 }
 
-/// The first three have an error, and the others have none.
+/// The first four have an error, and the others have none.
 #[test]
 fn an_answer_that_needs_a_value_which_the_library_computes_is_unknown() {
     for (header, body) in [
@@ -83,9 +83,13 @@ fn an_answer_that_needs_a_value_which_the_library_computes_is_unknown() {
             "time_t t = 0; struct tm *p = gmtime(&t); int old = p->tm_sec; t++; gmtime(&t); assert(p->tm_sec == old);",
         ),
         ("arpa/inet", r#"struct in_addr a; inet_pton(AF_INET, "x", &a); return a.s_addr > 0;"#),
+        ("stdlib", r#"char name[] = "/tmp/aXXXXXXbc"; if (mkstemps(name, 2) >= 0) assert(name[7] == 'X');"#),
         ("locale", "*localeconv()->decimal_point = ',';"),
         ("stdio", r#"char b[8]; snprintf(b, sizeof b, "%.1f", 1.5); assert(!strcmp(b, "1.5"));"#),
         ("stdio", r#"char b[32]; b[snprintf(b, sizeof b, "%.1f", 1.5)] = 0;"#),
+        ("stdlib", r#"if (getenv("HOME") && getenv("PATH")) assert(getenv("HOME"));"#),
+        ("stdlib", r#"if (!setenv("A", "b", 1)) assert(getenv("A"));"#),
+        ("strings", r#"char from[] = "abcdefg", to[16] = {0}; strncpy(to, from, ffs(8) & 7); assert(to[1]);"#),
         ("stdio", r#"assert(printf("ab") != 3);"#),
         ("stdio", "if (ungetc('a', stdin) != EOF) assert(getchar() == 'a');"),
         ("strings", "assert(ffs(8) == 4);"),

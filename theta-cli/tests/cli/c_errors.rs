@@ -165,3 +165,15 @@ fn each_file_knows_the_handles_of_the_library() {
         assert!(folder.theta(&format!("check {files} --timeout 100")).expect(10).out.contains("[leak]"));
     }
 }
+
+#[test]
+fn the_address_of_a_socket_is_as_long_as_it_is_said_to_be() {
+    let text = "#include <assert.h>\n#include <sys/socket.h>\n#include <sys/un.h>
+        int main(void) { union { struct sockaddr any; struct sockaddr_un local; } name = { .local = {0} };
+          socklen_t size = sizeof name; if (!getsockname(0, &name.any, &size)) assert(!name.local.sun_path[18]); }";
+    let folder = Folder::new();
+    folder.write("p.c", text);
+    for options in ["", "-D_GNU_SOURCE"] {
+        assert!(folder.theta(&format!("check p.c {options}")).expect(10).out.contains("[assertion]"));
+    }
+}

@@ -194,10 +194,9 @@ impl Checker<'_> {
                 None => self.sequence(Vec::new(), span),
             },
             ("change_errno", 0) if self.library_use.is_some() => {
-                let change = self.library_errno(None, span)?;
+                let change = self.library_errno(false, None, span)?;
                 self.sequence(Vec::from_iter(change), span)
             }
-            ("guess", 1) if self.library_use.is_some() => self.guess(arguments.remove(0)),
             ("out_of_bounds" | "has_ended", 0) if self.library_use.is_some() => {
                 let error = self.violation(if bare == "has_ended" { Check::Lifetime } else { Check::Bounds }, span);
                 self.sequence(Vec::from_iter(error), span)
@@ -374,7 +373,7 @@ impl Checker<'_> {
     /// The result of a function of `math.h`, which may set `errno` if that is NaN.
     fn with_domain_error(&mut self, result: Expression) -> Result<Expression> {
         let (span, mut steps) = (result.span, Vec::new());
-        let Some(reason) = self.library_errno(None, span)?.filter(|_| self.program.rules.is_open) else {
+        let Some(reason) = self.library_errno(false, None, span)?.filter(|_| self.program.rules.is_open) else {
             return Ok(result);
         };
         let result = self.keep(result, &mut steps);

@@ -1,5 +1,7 @@
 //! What a function of the C library needs of the pointers that it is given, and what it does to its own objects.
 
+use std::sync::Arc;
+
 use theta_core::Result;
 use theta_core::syntax::Span;
 
@@ -12,7 +14,7 @@ use super::format::take_while;
 use super::{Checker, Symbol, library};
 use crate::c::rules::Check;
 use crate::c::tree::{Access, Expression, FunctionId, Handed, Kind, Operator, Release, Storage};
-use crate::c::types::{Length, Member, Type};
+use crate::c::types::{Length, Member, Signature, Type};
 use crate::words::is_listed;
 
 const AF_INET: i128 = 2;
@@ -221,6 +223,21 @@ impl Checker<'_> {
             Some(Type::Void) => size.map_or(Extent::Elements(1), Extent::Bytes),
             _ => Extent::Elements(1),
         }
+    }
+
+    /// With `_GNU_SOURCE`, glibc declares the address of a socket as a union of pointers, which is passed as its first.
+    pub(super) fn without_transparent_unions(&self, signature: &Arc<Signature>, span: Span) -> Arc<Signature> {
+        let first_pointer = |ty: &Type| {
+            let record = self.program.types.record(ty).filter(|record| record.is_union)?;
+            let are_pointers = record.members.iter().all(|member| member.ty.pointee().is_some());
+            record.members.first().filter(|_| are_pointers).map(|member| member.ty.clone())
+        };
+        if !self.program.rules.is_open || !self.unit.text.is_from_c_library(span) {
+            return signature.clone();
+        }
+        let parameters =
+            signature.parameters.iter().map(|ty| first_pointer(ty).unwrap_or_else(|| ty.clone())).collect();
+        Arc::new(Signature { parameters, ..Signature::clone(signature) })
     }
 
     fn holds_pointers(&self, ty: &Type) -> bool {

@@ -97,7 +97,7 @@ pub(super) const TEXT_WRITERS: &str =
     "getcwd strftime inet_ntop ctime_r asctime_r realpath gethostname getlogin_r ttyname_r getnameinfo if_indextoname";
 
 /// A function fails with -1 or a null pointer. These also fail with 0.
-pub(super) const FAIL_WITH_ZERO: &str = "strftime inet_pton inet_aton confstr";
+pub(super) const FAIL_WITH_ZERO: &str = "strftime timespec_get inet_pton inet_aton confstr";
 
 /// These give 0 when no child has ended, unless their options, at this position, are 0.
 pub(super) const WAITERS: &[(&str, usize)] = &[("waitpid", 2), ("wait3", 1), ("wait4", 2)];

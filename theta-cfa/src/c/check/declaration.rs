@@ -147,7 +147,7 @@ impl Checker<'_> {
             if let Type::Function(signature) = &declared.ty {
                 let never_returns =
                     specifiers.never_returns || find_attribute(&declared.attributes, "noreturn").is_some();
-                let id = self.declare_function(name, signature.clone(), never_returns);
+                let id = self.declare_function(name, self.without_transparent_unions(signature, span), never_returns);
                 let function = &mut self.program.functions[id.0];
                 function.is_from_c_library |= self.unit.text.is_from_c_library(span);
                 function

@@ -13,11 +13,11 @@ void __end_directory(char *directory) {
 }
 
 void __note_result(void *result, void *owner) {
-    if (__builtin_any_int()) __result = result, __owner = owner;
+    if (__builtin_any_int()) __theta_result = result, __theta_owner = owner;
 }
 
 void __end_result(void *owner) {
-    if (__result && __owner == owner) __builtin_end_life(__result), __result = 0;
+    if (__theta_result && __theta_owner == owner) __builtin_end_life(__theta_result), __theta_result = 0;
 }
 
 int getaddrinfo(const char *host, const char *service, const struct addrinfo *hints, struct addrinfo **list) {
@@ -25,7 +25,7 @@ int getaddrinfo(const char *host, const char *service, const struct addrinfo *hi
     if (service) __builtin_strlen(service);
     int flags = 0, family = 0, kind = 0, protocol = 0, error = __builtin_any_int();
     if (hints) flags = hints->ai_flags, family = hints->ai_family, kind = hints->ai_socktype, protocol = hints->ai_protocol;
-    __builtin_change_errno();
+    __builtin_set_errno(__builtin_any_int() & 4095);
     if (error) return error;
     struct addrinfo *first = 0;
     do {

@@ -8,14 +8,13 @@ use crate::c::tree::Expression;
 use crate::c::types::Type;
 
 impl Checker<'_> {
-    /// Declares the variables of `handles.c`.
+    /// Declares the variables of `handles.c` and `promises.c`.
     pub(super) fn declare_results(&mut self) {
-        if self.program.rules.is_open {
-            for name in ["__result", "__owner"] {
-                let id = self.add_thread_local(name, Type::Void.pointer());
-                self.scopes.declare(name, Symbol::Variable(id));
-            }
-            self.declare_promises();
+        let (pointer, long) = (Type::Void.pointer(), Type::integer(8, true));
+        let variables = [("result", &pointer), ("owner", &pointer), ("seconds", &long), ("nanos", &long)];
+        for (name, ty) in variables.into_iter().filter(|_| self.program.rules.is_open).collect::<Vec<_>>() {
+            let id = self.add_thread_local(&format!("${name}"), ty.clone());
+            self.scopes.declare(&format!("__theta_{name}"), Symbol::Variable(id));
         }
     }
 

@@ -19,6 +19,7 @@ mod format;
 mod handlers;
 mod handles;
 mod handover;
+mod history;
 mod initializer;
 mod library;
 mod linkage;
@@ -120,8 +121,8 @@ struct Checker<'a> {
     linkage: linkage::Linkage,
     /// `errno`, if the program can name it.
     errno: Option<VariableId>,
-    /// The names that `getenv` is asked for.
-    environment: indexmap::IndexSet<Vec<u8>>,
+    /// The variables that keep facts about earlier calls of the library.
+    history: FxHashMap<String, VariableId>,
     scopes: Scopes,
     /// The part of the program that is being checked, and the file scopes of the others.
     part: usize,
@@ -201,7 +202,7 @@ fn read_program(
         },
         linkage: linkage::Linkage::new(unit),
         errno: None,
-        environment: Default::default(),
+        history: Default::default(),
         scopes: Scopes::default(),
         part: 0,
         file_scopes: Vec::new(),

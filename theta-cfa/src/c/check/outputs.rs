@@ -23,9 +23,10 @@ impl Checker<'_> {
         span: Span,
     ) -> Result<Vec<Expression>> {
         let (name, mut steps) = (self.program.functions[id.0].name.clone(), Vec::new());
-        let has_failed = self.has_failed(&name, result, arguments)?;
+        let (has_failed, is_exact) = (self.has_failed(&name, result, arguments)?, self.knows_outputs(id, arguments));
         for (index, pointer) in arguments.iter().enumerate() {
             let Some(size) = self.output_size(id, index, arguments, span)? else { continue };
+            let room = is_exact.then(|| size.clone());
             let mut output = match (name.as_str(), pointer.ty.pointee()) {
                 // `promises.c` stores the members that change.
                 ("poll" | "ppoll", _) => continue,
@@ -34,7 +35,7 @@ impl Checker<'_> {
                     let store = self.store(place, result.clone(), span);
                     self.convert(store, &Type::Void)?
                 }
-                _ => self.stored_output(&name, pointer, size.clone(), span)?,
+                _ => self.stored_output(&name, pointer, room.clone(), size.clone(), span)?,
             };
             let limits = self.limits_of_output(&name, pointer, span)?;
             if !limits.is_empty() {
@@ -42,7 +43,7 @@ impl Checker<'_> {
                 output = self.convert(steps, &Type::Void)?;
             }
             if let Some(has_failed) = has_failed.clone() {
-                let remains = self.left_by_failure(&name, pointer, size, span)?;
+                let remains = self.left_by_failure(&name, pointer, room, span)?;
                 output = self.conditional(has_failed, remains, output, span)?;
             }
             let is_given = self.convert(pointer.clone(), &Type::Bool)?;
@@ -85,12 +86,19 @@ impl Checker<'_> {
         }))
     }
 
-    fn stored_output(&mut self, name: &str, pointer: &Expression, size: Expression, span: Span) -> Result<Expression> {
+    fn stored_output(
+        &mut self,
+        name: &str,
+        pointer: &Expression,
+        room: Option<Expression>,
+        size: Expression,
+        span: Span,
+    ) -> Result<Expression> {
         if is_listed(TEXT_WRITERS, name) && pointer.ty.pointee() == Some(&self.program.types.model.char()) {
             let text = self.call_library("__any_text", vec![pointer.clone(), size], span)?;
             return self.convert(text, &Type::Void);
         }
-        self.any_bytes(pointer, size, span)
+        self.any_bytes(pointer, room, size, span)
     }
 
     /// Takes the members of a stored struct to lie in the ranges that the library promises.
@@ -108,11 +116,19 @@ impl Checker<'_> {
         Ok(steps)
     }
 
-    /// Gives any value to `size` bytes. If they are a member, its type says where pointers may be.
-    fn any_bytes(&mut self, pointer: &Expression, size: Expression, span: Span) -> Result<Expression> {
-        let is_all = |ty: &Type| self.program.types.size(ty).map(i128::from) == self.constant(&size);
-        let Some(member) = self.member_type(pointer).filter(is_all) else {
-            return self.receive(pointer.clone(), size, span);
+    /// Gives any value to `room` bytes, or if that is not known, to the whole object. The first `set` count as set.
+    fn any_bytes(
+        &mut self,
+        pointer: &Expression,
+        room: Option<Expression>,
+        set: Expression,
+        span: Span,
+    ) -> Result<Expression> {
+        // The type of a member says where pointers may be.
+        let is_all = |ty: &Type| self.program.types.size(ty).map(i128::from) == self.constant(&set);
+        let Some(member) = self.member_type(pointer).filter(|ty| room.is_some() && is_all(ty)) else {
+            let input = Kind::Receive { pointer: pointer.clone().into(), size: room.map(Box::new), set: set.into() };
+            return Ok(self.node(input, Type::Void, span));
         };
         let mut steps = Vec::new();
         self.write_object(pointer, &member, &Content::Arbitrary, false, &mut steps)?;
@@ -125,7 +141,7 @@ impl Checker<'_> {
         &mut self,
         name: &str,
         pointer: &Expression,
-        size: Expression,
+        room: Option<Expression>,
         span: Span,
     ) -> Result<Expression> {
         if is_listed(ALL_OR_NOTHING, name) {
@@ -133,7 +149,7 @@ impl Checker<'_> {
         }
         let (has_begun, nothing) =
             (self.node(Kind::Arbitrary(None), Type::Bool, span), self.integer(0, self.size_type(), span));
-        let change = self.receive_partly(pointer.clone(), size, nothing, span);
+        let change = self.any_bytes(pointer, room, nothing, span)?;
         self.when(has_begun, vec![change], span)
     }
 }

@@ -45,34 +45,31 @@ void __promise_pair(int result, int *pair) {
     if (!result) __VERIFIER_assume(pair[0] <= 1073741815u && pair[1] <= 1073741815u && pair[0] != pair[1]);
 }
 
+void __promise_child(int result, int options) {
+    __VERIFIER_assume(result || options);
+}
+
 void __promise_letter(int result, int letter) {
     __VERIFIER_assume(result == -1 || result == (unsigned char)letter);
 }
 
 void __promise_events(int result, struct pollfd *all, unsigned long count) {
-    for (unsigned long i = 0; i < count && result >= 0; i++) {
+    unsigned long ready = 0;
+    for (unsigned long i = 0; i < count && (result >= 0 || __builtin_any_int()); i++) {
         short found = __builtin_any_int();
-        all[i].revents = all[i].fd < 0 || !result ? 0 : found & (all[i].events | 0x38);
+        ready += !!(all[i].revents = all[i].fd < 0 || result <= 0 ? 0 : found & (all[i].events | 0x38));
     }
+    __VERIFIER_assume(result < 0 || ready == result);
 }
 
 void __promise_entry(struct dirent *entry) {
-    if (entry) __VERIFIER_assume(!entry->d_name[sizeof entry->d_name - 1]);
+    if (entry) __VERIFIER_assume(!entry->d_name[(unsigned)__builtin_any_int() % sizeof entry->d_name]);
 }
 
 void __promise_progress(int clock, struct timespec *now) {
     if (clock != 1) return;
-    __VERIFIER_assume(__seconds < now->tv_sec || (__seconds == now->tv_sec && __nanoseconds <= now->tv_nsec));
-    __seconds = now->tv_sec, __nanoseconds = now->tv_nsec;
-}
-
-char *__same_variable(char *found, int name) {
-    if (name != __variable) __variable = name, __value = found;
-    return __value;
-}
-
-int __pushed_back(int result) {
-    return __has_pushed_back ? __builtin_guess(result) : result;
+    __VERIFIER_assume(__theta_seconds <= now->tv_sec && (__theta_seconds < now->tv_sec || __theta_nanos <= now->tv_nsec));
+    __theta_seconds = now->tv_sec, __theta_nanos = now->tv_nsec;
 }
 
 double drand48(void) {

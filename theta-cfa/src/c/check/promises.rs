@@ -1,12 +1,11 @@
 //! What follows the result of a function of the C library: its outputs, `errno`, and the promises of `promises.c`.
 
 use theta_core::Result;
-use theta_core::syntax::Span;
 
+use super::results::keeps_errors;
 use super::unknown::Power;
-use super::{Checker, Symbol, library};
-use crate::c::tree::{Expression, FunctionId, Kind};
-use crate::c::types::Type;
+use super::{Checker, library};
+use crate::c::tree::{Expression, Function, FunctionId};
 use crate::words::is_listed;
 
 /// An operand of a promise.
@@ -33,43 +32,14 @@ const PROMISES: &[(&str, &str, &[Operand])] = &[
     ("uname", "__promise_system", &[Operand::Result, Argument(0)]),
     ("pipe pipe2", "__promise_pair", &[Operand::Result, Argument(0)]),
     ("socketpair", "__promise_pair", &[Operand::Result, Argument(3)]),
+    ("waitpid wait4", "__promise_child", &[Operand::Result, Argument(2)]),
     ("putchar putc fputc ungetc", "__promise_letter", &[Operand::Result, Argument(0)]),
     ("poll ppoll", "__promise_events", &[Operand::Result, Argument(0), Argument(1)]),
     ("clock_gettime", "__promise_progress", &[Argument(0), Argument(1)]),
     ("readdir", "__promise_entry", &[Operand::Result]),
 ];
 
-const ENVIRONMENT_WRITERS: &str = "setenv unsetenv putenv clearenv";
-
 impl Checker<'_> {
-    /// Declares the variables of `promises.c`.
-    pub(super) fn declare_promises(&mut self) {
-        let long = Type::integer(8, true);
-        for (name, ty) in [
-            ("__seconds", long.clone()),
-            ("__nanoseconds", long),
-            ("__variable", Type::INT),
-            ("__value", Type::CHAR.pointer()),
-            ("__has_pushed_back", Type::INT),
-        ] {
-            let id = self.add_thread_local(name, ty);
-            self.scopes.declare(name, Symbol::Variable(id));
-        }
-    }
-
-    /// The step that sets one of those.
-    fn set_own(&mut self, name: &str, value: i128, span: Span) -> Option<Expression> {
-        let &Symbol::Variable(id) = self.scopes.find(name)? else { return None };
-        let (place, value) = (self.place(id, span), self.integer(value, Type::INT, span));
-        Some(self.store(place, value, span))
-    }
-
-    /// The step after which `getenv` need not give what it gave last.
-    pub(super) fn forget_environment(&mut self, name: &str, power: Power, span: Span) -> Option<Expression> {
-        let may_write = power == Power::Unknown || is_listed(ENVIRONMENT_WRITERS, name);
-        (may_write && self.unit.text.text.contains("getenv")).then(|| self.set_own("__variable", 0, span))?
-    }
-
     /// The result that the program gets, after the steps that depend on it.
     pub(super) fn keep_promises(
         &mut self,
@@ -83,7 +53,7 @@ impl Checker<'_> {
             result = self.keep(result, steps);
         }
         let has_failed = self.reports_error(&name, &result)?;
-        steps.extend(self.library_errno(has_failed, span)?);
+        steps.extend(self.library_errno(!keeps_errors(&name), has_failed, span)?);
         if self.power(id) == Power::Library {
             let outputs = self.stored_outputs(id, &result, arguments, span)?;
             let is_guess = !outputs.is_empty() && !self.stores_input(id, arguments);
@@ -97,24 +67,25 @@ impl Checker<'_> {
             None => self.or_an_argument(id, result, arguments)?,
         };
         if self.program.functions[id.0].is_from_c_library {
-            steps.extend(self.promises(&name, &result, arguments)?);
+            steps.extend(self.promises(id, &result, arguments)?);
         }
         result = self.after_earlier_calls(&name, result, arguments, steps)?;
         self.real_result(id, result, arguments, steps)
     }
 
-    fn promises(&mut self, name: &str, result: &Expression, arguments: &[Expression]) -> Result<Vec<Expression>> {
-        let mut steps = Vec::new();
+    fn promises(&mut self, id: FunctionId, result: &Expression, arguments: &[Expression]) -> Result<Vec<Expression>> {
+        let (Function { name, signature, .. }, mut steps) = (self.program.functions[id.0].clone(), Vec::new());
         // With threads, each read of a date's member would be a step of its own.
         let skipped = if self.program.rules.threads.is_some() { "__promise_date __promise_year" } else { "" };
-        let applies = |entry: &&(&str, &str, _)| is_listed(entry.0, name) && !is_listed(skipped, entry.1);
+        let applies = |entry: &&(&str, &str, _)| is_listed(entry.0, &name) && !is_listed(skipped, entry.1);
         for &(_, promise, operands) in PROMISES.iter().filter(applies) {
             let mut value = |operand: &Operand| match *operand {
                 Operand::Result => Some(result.clone()),
                 Argument(at) => arguments.get(at).cloned(),
                 Behind(at) => {
-                    let ty = arguments.get(at)?.ty.pointee()?.clone();
-                    Some(self.dereference(arguments[at].clone(), ty))
+                    let declared = signature.parameters.get(at)?;
+                    let pointer = self.convert(arguments.get(at)?.clone(), declared).ok()?;
+                    Some(self.dereference(pointer, declared.pointee()?.clone()))
                 }
             };
             if let Some(operands) = operands.iter().map(&mut value).collect() {
@@ -122,31 +93,5 @@ impl Checker<'_> {
             }
         }
         Ok(steps)
-    }
-
-    /// A result that agrees with what the library has been told, or has said before.
-    fn after_earlier_calls(
-        &mut self,
-        name: &str,
-        result: Expression,
-        arguments: &[Expression],
-        steps: &mut Vec<Expression>,
-    ) -> Result<Expression> {
-        let (ty, span) = (result.ty.clone(), result.span);
-        let known = match (name, arguments) {
-            ("getenv", [variable]) if ty.pointee().is_some() && self.literal_text(variable).is_some() => {
-                let text = self.literal_text(variable).unwrap_or_default().to_vec();
-                let number = self.environment.insert_full(text).0 + 1;
-                let number = self.integer(number as i128, Type::INT, span);
-                self.call_library("__same_variable", vec![result, number], span)?
-            }
-            ("getchar" | "getc" | "fgetc", _) => self.call_library("__pushed_back", vec![result], span)?,
-            ("ungetc", _) => {
-                steps.extend(self.set_own("__has_pushed_back", 1, span));
-                result
-            }
-            _ => result,
-        };
-        if matches!(known.kind, Kind::Sequence(_) | Kind::Call(..)) { self.convert(known, &ty) } else { Ok(known) }
     }
 }

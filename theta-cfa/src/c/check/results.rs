@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use theta_core::Result;
 use theta_core::syntax::Span;
 
-use super::conventions::NEVER_NULL;
+use super::conventions::{NEVER_NULL, STATEFUL};
 use super::unknown::Power;
 use super::{Checker, library};
 use crate::c::tree::{Expression, FunctionId, Kind, Operator};
@@ -22,6 +22,9 @@ pub(super) const LAST_DESCRIPTOR: i128 = 1_073_741_815;
 
 /// The greatest value of Linux's `pid_max`.
 const LAST_PROCESS: i128 = 1 << 22;
+
+/// The greatest number of an error that Linux can give.
+const LAST_ERROR: i128 = 4095;
 
 /// The flag with which `recv` gives the length of a datagram that does not fit.
 const MSG_TRUNC: i128 = 0x20;
@@ -42,10 +45,10 @@ const FAILURES: &str = "fcntl fdopen fdopendir fopen freopen ftell ftello getcwd
 
 /// The results that functions can have, and those among them that any call can really get.
 const RESULTS: &[(&str, RangeInclusive<i128>, RangeInclusive<i128>)] = &[
+    ("clock_getres clock_gettime getrlimit getrusage gettimeofday uname", -1..=0, 0..=0),
     (STATUS, -1..=0, -1..=0),
     (OPEN, -1..=LAST_DESCRIPTOR, -1..=LAST_DESCRIPTOR),
     ("dup2 dup3", -1..=LAST_DESCRIPTOR, -1..=-1),
-    ("fileno dirfd", -1..=LAST_DESCRIPTOR, 3..=3),
     ("rand random rand_r lrand48 nrand48", 0..=INT_MAX, 0..=INT_MAX),
     ("mrand48 jrand48", -INT_MAX - 1..=INT_MAX, -INT_MAX - 1..=INT_MAX),
     ("arc4random", 0..=u32::MAX as i128, 0..=u32::MAX as i128),
@@ -53,23 +56,24 @@ const RESULTS: &[(&str, RangeInclusive<i128>, RangeInclusive<i128>)] = &[
     ("putchar putc fputc ungetc", -1..=255, -1..=255),
     ("printf fprintf dprintf vprintf vfprintf puts fputs", -1..=INT_MAX, -1..=-1),
     ("feof ferror isatty", 0..=1, 0..=1),
-    ("ftell ftello lseek", -1..=i64::MAX as i128, -1..=1 << 40),
+    ("ftell ftello lseek", -1..=i64::MAX as i128, -1..=-1),
     ("time", 0..=LAST_SECOND, 0..=LAST_SECOND),
     ("clock", -(1 << 62)..=(1 << 62) - 1, 0..=0),
     ("timespec_get", 0..=1, 1..=1),
     ("sleep alarm getuid geteuid getgid getegid", 0..=u32::MAX as i128, 0..=0),
     ("getpid gettid", 1..=LAST_PROCESS, 1000..=1000),
     ("getpagesize", 1 << 12..=1 << 18, 1 << 12..=1 << 12),
-    ("wait waitpid wait3 wait4", -1..=LAST_PROCESS, -1..=LAST_PROCESS),
+    ("wait wait3", -1..=LAST_PROCESS, -1..=LAST_PROCESS),
+    ("waitpid wait4", -1..=LAST_PROCESS, -1..=0),
     ("poll ppoll select pselect", -1..=INT_MAX, -1..=1),
     ("system pclose", -1..=0xffff, -1..=0),
     ("ioctl fcntl", -INT_MAX - 1..=INT_MAX, -1..=0),
 ];
 
 /// These give a block that the system provides or finds, or their buffer, or else fail.
-const FINDERS: &str = "aligned_alloc asctime_r ctime_r dlopen dlsym fdopen fdopendir fopen freopen getcwd \
+const FINDERS: &str = "aligned_alloc ctime_r dlopen dlsym fdopen fdopendir fopen freopen getcwd \
     getenv getgrent getgrgid getgrnam gethostbyaddr gethostbyname getlogin getprotobyname getpwent getpwnam getpwuid \
-    getservbyname getservbyport gmtime gmtime_r localtime localtime_r memalign opendir popen ptsname readdir realpath sbrk \
+    getservbyname getservbyport gmtime gmtime_r localtime localtime_r memalign mmap mmap64 opendir popen ptsname readdir realpath sbrk \
     secure_getenv setlocale tmpfile ttyname valloc";
 
 /// What these store is computed from their arguments.
@@ -83,12 +87,21 @@ fn ranges_of(name: &str) -> Option<(RangeInclusive<i128>, RangeInclusive<i128>)>
     RESULTS.iter().find(|entry| is_listed(entry.0, name)).map(|entry| (entry.1.clone(), entry.2.clone()))
 }
 
+/// Whether a function is known never to set `errno` to 0.
+pub(super) fn keeps_errors(name: &str) -> bool {
+    ranges_of(name).is_some() || is_listed(FAILURES, name) || is_listed("perror fread fwrite strerror getenv", name)
+}
+
 impl Checker<'_> {
     /// The name of a function, if it is one of the library's and is taken to keep its promises.
     pub(super) fn library_name(&self, id: FunctionId) -> Option<String> {
         let (function, is_reader) = (&self.program.functions[id.0], self.power(id) == Power::Reads);
         let name = library::plain(&function.name);
         let is_the_librarys = self.power(id) == Power::Library || (is_reader && ranges_of(name).is_some());
+        let result = &function.signature.result;
+        // A program may have a `time` of its own, and declare that.
+        let is_the_librarys = is_the_librarys
+            && (function.is_from_c_library || !result.is_arithmetic() || result.is_signed() && result.is_integer());
         (self.program.rules.is_open && is_the_librarys).then(|| name.into())
     }
 
@@ -97,6 +110,12 @@ impl Checker<'_> {
         let name = library::plain(&self.program.functions[id.0].name);
         let is_known = ranges_of(name).is_some() || is_listed(FINDERS, name) || self.transfer(id, arguments).is_some();
         is_known && !is_listed(CONVERTERS, name)
+    }
+
+    /// Whether a function stores no more than its prototype or [`EXTENTS`](super::conventions::EXTENTS) says.
+    pub(super) fn knows_outputs(&self, id: FunctionId, arguments: &[Expression]) -> bool {
+        let name = library::plain(&self.program.functions[id.0].name);
+        (self.stores_input(id, arguments) || is_listed(CONVERTERS, name)) && !name.ends_with("select")
     }
 
     /// Stands for a value or for steps that the library computes in a way that we do not follow.
@@ -182,24 +201,36 @@ impl Checker<'_> {
     ) -> Result<Expression> {
         let Some(name) = self.library_name(id).filter(|_| result.ty.is_scalar()) else { return Ok(result) };
         let ranges = ranges_of(&name).filter(|_| result.ty.is_integer());
-        let is_input =
-            is_listed(FINDERS, &name) || is_listed(NEVER_NULL, &name) || self.transfer(id, arguments).is_some();
+        let is_input = is_listed(FINDERS, &name)
+            || (is_listed(NEVER_NULL, &name) && is_listed(STATEFUL, &name))
+            || self.transfer(id, arguments).is_some();
         if is_input || ranges.as_ref().is_some_and(|(possible, real)| possible == real) {
             return Ok(result);
         }
         let result = self.keep(result, steps);
-        let guess = self.guess(result.clone());
-        let Some((_, real)) = ranges else { return Ok(guess) };
-        let (is_real, span) = (self.is_in(&result, real)?, result.span);
-        self.conditional(is_real, result, guess, span)
+        let Some((_, real)) = ranges else { return Ok(self.guess(result)) };
+        let is_real = self.is_in(&result, real)?;
+        self.guess_unless(is_real, result)
     }
 
-    /// The library may set `errno` to the number of an error, also when it succeeds. It must if `has_failed`.
-    pub(super) fn library_errno(&mut self, has_failed: Option<Expression>, span: Span) -> Result<Option<Expression>> {
+    /// A value without effects, which is a guess unless a condition holds.
+    pub(super) fn guess_unless(&mut self, is_real: Expression, value: Expression) -> Result<Expression> {
+        let (guess, span) = (self.guess(value.clone()), value.span);
+        self.conditional(is_real, value, guess, span)
+    }
+
+    /// The library may set `errno`, also when it succeeds. It must if `has_failed`. glibc's lookups can store 0.
+    pub(super) fn library_errno(
+        &mut self,
+        may_clear: bool,
+        has_failed: Option<Expression>,
+        span: Span,
+    ) -> Result<Option<Expression>> {
         let Some(errno) = self.errno.filter(|_| self.program.rules.is_open) else { return Ok(self.change_errno(span)) };
-        let (any, most) = (self.node(Kind::Arbitrary(None), Type::INT, span), self.integer(4095, Type::INT, span));
+        let (any, most) =
+            (self.node(Kind::Arbitrary(None), Type::INT, span), self.integer(LAST_ERROR, Type::INT, span));
         let mut steps = Vec::new();
-        let (number, place) = (self.between(any, 1, most, &mut steps)?, self.place(errno, span));
+        let (number, place) = (self.between(any, (!may_clear).into(), most, &mut steps)?, self.place(errno, span));
         let mut is_set = self.node(Kind::Arbitrary(None), Type::Bool, span);
         is_set = self.keep(is_set, &mut steps);
         if let Some(has_failed) = has_failed {

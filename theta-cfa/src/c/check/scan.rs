@@ -52,7 +52,7 @@ fn targets(mut format: &[u8], model: DataModel) -> Option<Vec<Target>> {
 }
 
 fn target(letter: u8, size: &[u8], width: Amount, may_fail: bool, model: DataModel) -> Target {
-    let width_or = |absent| if let Amount::Given(width) = width { width } else { absent };
+    let width_or = |absent| if let Amount::Given(width @ 1..) = width { width } else { absent };
     let bytes = match size {
         b"" => 4,
         b"hh" => 1,
@@ -117,7 +117,7 @@ impl Checker<'_> {
             };
             steps.push(self.when(is_stored, Vec::from_iter(store), span)?);
         }
-        steps.extend(self.library_errno(None, span)?);
+        steps.extend(self.library_errno(false, None, span)?);
         steps.push(result);
         Ok(Some(self.sequence(steps, span)))
     }
@@ -194,7 +194,7 @@ impl Checker<'_> {
         span: Span,
     ) -> Expression {
         let mut steps = Vec::from_iter(self.touch(&pointer, Some(&size), true, span));
-        let input = Kind::Receive { pointer: pointer.into(), size: size.into(), set: set.into() };
+        let input = Kind::Receive { pointer: pointer.into(), size: Some(size.into()), set: set.into() };
         steps.push(self.node(input, Type::Void, span));
         self.sequence(steps, span)
     }

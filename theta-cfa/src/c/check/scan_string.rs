@@ -81,7 +81,7 @@ impl Checker<'_> {
         else {
             return Ok(None);
         };
-        let width = if let Some(Amount::Given(width)) = width {
+        let width = if let Some(Amount::Given(width @ 1..)) = width {
             width
         } else if letter == b'c' {
             1

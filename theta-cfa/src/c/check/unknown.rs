@@ -29,6 +29,8 @@ const TRANSFERS: &[(&str, usize, &[usize], bool)] = &[
     ("epoll_wait", 1, &[2], true),
     ("getloadavg", 0, &[1], true),
     ("fread", 0, &[1, 2], true),
+    ("fread_unlocked", 0, &[1, 2], true),
+    ("fwrite_unlocked", 0, &[1, 2], false),
     ("write", 1, &[2], false),
     ("pwrite", 1, &[2], false),
     ("send", 1, &[2], false),
@@ -144,7 +146,6 @@ impl Checker<'_> {
             steps.extend(self.touched_arguments(id, &arguments, power, span));
         }
         self.use_arguments(id, &arguments, power, &mut steps, span)?;
-        steps.extend(self.forget_environment(bare, power, span));
         if let Some((position, release)) = freed {
             steps.push(self.node(Kind::Free(arguments[position].clone().into(), release), Type::Void, span));
         }

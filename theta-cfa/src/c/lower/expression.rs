@@ -7,7 +7,6 @@ use theta_core::syntax::Span;
 
 use super::access::Location;
 use super::graph::{ERROR, Place, Wording};
-use super::input::Bytes;
 use super::{Event, Lowerer, MAX_DEPTH, Note};
 use crate::c::doubt::Doubt;
 use crate::c::memory::Object;
@@ -343,9 +342,10 @@ impl Lowerer<'_> {
                 nothing
             }
             Kind::Receive { pointer, size, set } => {
-                let input = Bytes { start: self.value(pointer)?, size: self.value(size)? };
+                let start = self.value(pointer)?;
+                let size = size.as_ref().map(|size| self.value(size)).transpose()?;
                 let set = self.value(set)?;
-                self.receive(expression.id, input, set, span)?;
+                self.receive(expression.id, start, size, set, span)?;
                 nothing
             }
             Kind::Unknown { arguments, .. } => {

@@ -7,18 +7,19 @@ use theta_core::expr::{Expr, Op, Sort, Var};
 use theta_core::syntax::Span;
 
 use super::Lowerer;
-use super::access::Address;
+use super::access::{Address, Location};
 use crate::c::memory::{Object, Offsets, Slot};
 use crate::c::operators;
+use crate::c::types::Type;
 
 /// The most cells that get input without a loop. A buffer of 1,024 bytes is often indexed by some constants too.
 const MAX_CELLS: u64 = 1100;
 
 /// Some bytes of memory.
 #[derive(Clone, Copy)]
-pub(super) struct Bytes {
-    pub start: Expr,
-    pub size: Expr,
+struct Bytes {
+    start: Expr,
+    size: Expr,
 }
 
 impl Bytes {
@@ -58,19 +59,29 @@ impl Part {
 }
 
 impl Lowerer<'_> {
-    /// Makes some bytes arbitrary. The first `set` of them count as set.
-    pub(super) fn receive(&mut self, site: u32, input: Bytes, set: Expr, span: Span) -> Result<()> {
+    /// Lowers a [`Kind::Receive`](crate::c::tree::Kind::Receive).
+    pub(super) fn receive(&mut self, site: u32, start: Expr, size: Option<Expr>, set: Expr, span: Span) -> Result<()> {
         if !self.program.rules.tracks_objects() {
             // Nothing then keeps the input inside its object.
-            return self.clobber(site, input.start, span);
+            return self.clobber(site, start, span);
         }
-        self.note_received(input.start, set, span);
         // The terms may read the memory that is about to change.
-        let [start, size] = [input.start, input.size].map(|term| self.snapshot_quietly(term, span));
+        let start = self.snapshot_quietly(start, span);
+        self.setting_only(start, set, span, |this| match size {
+            Some(size) => {
+                let size = this.snapshot_quietly(size, span);
+                this.receive_exactly(site, Bytes { start, size }, span)
+            }
+            None => this.clobber(site, start, span),
+        })?;
+        self.store_aliases(&Location::Memory { access: site, address: start.into(), ty: Type::BYTE }, span)
+    }
+
+    fn receive_exactly(&mut self, site: u32, input: Bytes, span: Span) -> Result<()> {
         for &(object, offsets) in self.memory.tracking.targets(site) {
             for part in self.parts_from(object, offsets) {
                 self.budget.check()?;
-                self.receive_in(&part, offsets, Bytes { start, size }, span)?;
+                self.receive_in(&part, offsets, input, span)?;
             }
         }
         Ok(())

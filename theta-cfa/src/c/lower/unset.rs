@@ -3,6 +3,7 @@
 //! A variable without an address has a flag. For memory, a run follows one unset bit of its own choice: a store into it
 //! ends the search, a copy may take it along, and any other load of it is the error.
 
+use theta_core::Result;
 use theta_core::automaton::Statement;
 use theta_core::expr::{Expr, Sort, Var};
 use theta_core::syntax::Span;
@@ -128,12 +129,26 @@ impl Lowerer<'_> {
         self.record(vec![statement], span);
     }
 
-    /// Notes that input has set some bytes.
-    pub(super) fn note_received(&mut self, start: Expr, size: Expr, span: Span) {
-        if !self.memory.tracking.unset.is_empty() {
-            let remaining = self.is_among(start, size).ite(self.word(0), self.get(Ghost::Unset));
-            let statement = self.set(Ghost::Unset, remaining);
-            self.record(vec![statement], span);
+    /// Lowers a change of memory after which some bytes count as set, and no others that were not.
+    pub(super) fn setting_only(
+        &mut self,
+        start: Expr,
+        size: Expr,
+        span: Span,
+        change: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if self.memory.tracking.unset.is_empty() {
+            return change(self);
         }
+        // Another thread must not move the followed bit while it is put aside.
+        self.mark_section(true, span);
+        let followed = self.get(Ghost::Unset);
+        let remaining = self.is_among(start, size).ite(self.word(0), followed);
+        let remaining = self.snapshot_quietly(remaining, span);
+        change(self)?;
+        let statement = self.set(Ghost::Unset, remaining);
+        self.record(vec![statement], span);
+        self.mark_section(false, span);
+        Ok(())
     }
 }

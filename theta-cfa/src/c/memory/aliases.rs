@@ -7,7 +7,7 @@ use super::points_to::{self, Object};
 use crate::c::tree::{Function, Program, Storage, Variable, VariableId};
 use crate::c::types::Type;
 
-/// Those of the type of an access `*p` through such a pointer. A member or an element is part of a larger object.
+/// Those of the type of an access `*p`, or of input, through such a pointer. A member or an element is part of a larger object.
 pub(crate) fn aliased_scalars(program: &Program, budget: &Budget) -> Result<Vec<VariableId>> {
     let is_candidate = |variable: &Variable| {
         variable.is_used && !variable.in_memory && (variable.is_exported || variable.storage == Storage::Extern)
@@ -26,7 +26,10 @@ pub(crate) fn aliased_scalars(program: &Program, budget: &Budget) -> Result<Vec<
     let accesses = findings.accesses.iter().filter(|(id, _, targets)| {
         findings.whole_accesses.contains(id) && targets.iter().any(|target| target.0 == Object::Outside)
     });
-    let kinds: FxHashSet<_> = accesses.map(|(_, ty, _)| kind(ty)).collect();
+    let leads_outside =
+        |id: &u32| findings.pointers.get(id).is_some_and(|all| all.iter().any(|to| to.0 == Object::Outside));
+    let inputs = findings.whole_inputs.iter().filter(|(id, _)| leads_outside(id)).map(|(_, ty)| ty);
+    let kinds: FxHashSet<_> = accesses.map(|(_, ty, _)| ty).chain(inputs).map(kind).collect();
     let is_aliased =
         |id: &VariableId| is_candidate(&program.variables[id.0]) && kinds.contains(&kind(&program.variables[id.0].ty));
     Ok(findings.exposure.registers.into_iter().filter(is_aliased).collect())

@@ -278,12 +278,13 @@ impl Analysis<'_> {
             }
             Kind::Clobber(pointer) | Kind::Receive { pointer, .. } => {
                 let may_fill_boolean = may_lead_to_boolean(pointer, &self.program.types);
+                let whole = pointer.ty.pointee().filter(|_| matches!(pointer.kind, Kind::Variable(_)));
                 let pointer = self.value(pointer);
                 if let Kind::Receive { size, set, .. } = &expression.kind {
-                    self.value(size);
-                    self.value(set);
+                    size.iter().chain([set]).for_each(|count| _ = self.value(count));
                     self.checked.push((expression.id, pointer));
                     self.findings.receptions.extend(may_fill_boolean.then_some(expression.id));
+                    self.findings.whole_inputs.extend(whole.map(|ty| (expression.id, ty.clone())));
                 }
                 self.watched.push((expression.id, pointer));
                 self.add_use(pointer, Use::Clobber);

@@ -112,6 +112,8 @@ pub(super) struct Findings {
     pub thread_comparisons: FxHashSet<u32>,
     /// The inputs of raw bytes that may fill a `_Bool`.
     pub receptions: Vec<u32>,
+    /// The inputs through a pointer that is not computed on the spot, with the type that it points to.
+    pub whole_inputs: Vec<(u32, Type)>,
     /// Where each pointer that is checked may point.
     pub pointers: FxHashMap<u32, Targets>,
     /// What each variable without an address may hold, and then each function's result.
