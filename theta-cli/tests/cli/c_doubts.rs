@@ -92,6 +92,7 @@ fn an_answer_that_needs_a_value_which_the_library_computes_is_unknown() {
         ("strings", r#"char from[] = "abcdefg", to[16] = {0}; strncpy(to, from, ffs(8) & 7); assert(to[1]);"#),
         ("stdio", r#"assert(printf("ab") != 3);"#),
         ("stdio", "if (ungetc('a', stdin) != EOF) assert(getchar() == 'a');"),
+        ("stdlib", "assert(lldiv(7, 2).rem == 1);"),
         ("strings", "assert(ffs(8) == 4);"),
         ("time", r#"char b[16]; struct tm t = {0}; strftime(b, sizeof b, "%H:%M", &t); puts(b);"#),
         ("time", "time_t t = 0; struct tm date; gmtime_r(&t, &date); assert(date.tm_year == 70);"),
@@ -103,6 +104,13 @@ fn an_answer_that_needs_a_value_which_the_library_computes_is_unknown() {
         let folder = with_program(&format!("#include <{header}.h>\nint main(void) {{ {body} }} // here"));
         expect_doubt(&folder, "p.c", "what the library computes");
     }
+}
+
+#[test]
+fn a_stub_says_what_the_library_computes() {
+    let folder = with_program("#include <strings.h>\nint main(void) { assert(ffs(8) == 4); }");
+    folder.write("ffs.c", "int ffs(int x) { return x ? __builtin_ctz(x) + 1 : 0; }");
+    folder.theta("check p.c --stub ffs.c --timeout 100").expect(0);
 }
 
 #[test]

@@ -161,7 +161,13 @@ impl Checker<'_> {
         let is_the_librarys = has_contract || (does_output && self.program.rules.is_open);
         steps.extend(ending.map(|kind| self.node(kind, Type::Void, span)));
         let ty = self.program.functions[id.0].signature.result.clone();
-        let mut result = self.any_result(ty, is_input.then_some(id), &mut steps, span)?;
+        let mut fills = Vec::new();
+        let mut result = self.any_result(ty, is_input.then_some(id), &mut fills, span)?;
+        if has_contract && !fills.is_empty() {
+            let members = self.sequence(fills, span);
+            fills = vec![self.guess(members)];
+        }
+        steps.extend(fills);
         result = self.possible_result(id, result, &arguments, &mut steps)?;
         result = self.provided_block(id, result, &arguments, &mut steps)?;
         if is_the_librarys {

@@ -9,6 +9,7 @@ use super::formula::loop_invariants;
 use super::short_name;
 use crate::c::input::Text;
 use crate::c::lower::Note;
+use crate::c::tree::Function;
 use crate::c::{Question, operators};
 
 /// The loop invariants that C can express: one a line, and as a graph with a node for each.
@@ -56,12 +57,13 @@ pub(crate) fn assumptions(question: &Question, trace: Option<&Trace>) -> Vec<Str
                 .filter(|note| !matches!(note, Note::Wraps(..) | Note::Indeterminate | Note::Layout(_))),
         );
     }
-    let (mut bodiless, mut sentences) = (IndexSet::new(), Vec::new());
+    let (mut bodiless, mut library, mut sentences) = (IndexSet::new(), IndexSet::new(), Vec::new());
     for note in relevant {
         sentences.push(String::from(match note {
             Note::Input(function) | Note::Bodiless(function) => {
-                let name = &question.program.functions[function.0].name;
-                bodiless.extend((!name.starts_with("__VERIFIER_")).then(|| format!("`{name}`")));
+                let Function { name, is_from_c_library, .. } = &question.program.functions[function.0];
+                let names = if *is_from_c_library && question.program.rules.is_open { &mut library } else { &mut bodiless };
+                names.extend((!name.starts_with("__VERIFIER_")).then(|| format!("`{name}`")));
                 continue;
             }
             Note::Wraps(..) | Note::Fails(_) | Note::Ghost | Note::Globals | Note::Library | Note::Shows(_) => continue,
@@ -80,6 +82,10 @@ pub(crate) fn assumptions(question: &Question, trace: Option<&Trace>) -> Vec<Str
         }));
     }
     sentences.extend(wrapped.map(|at| format!("signed arithmetic overflows at line {}, and wraps around", at.line)));
+    if !library.is_empty() {
+        let names = Vec::from_iter(library).join(", ");
+        sentences.push(format!("a function of the C library may give and store whatever its contract allows: {names}"));
+    }
     if !bodiless.is_empty() {
         let names = bodiless.into_iter().collect::<Vec<_>>().join(", ");
         let writes = if question.program.rules.is_open {
