@@ -21,6 +21,7 @@ pub(crate) enum Doubt {
     Layout,
     Boolean,
     KeptOutside,
+    OtherBlocks,
     Precision,
     /// The edge is part of a [guess](super::guess), which stands in the way only if the error depends on it.
     Computed,
@@ -39,6 +40,9 @@ impl Doubt {
             }
             Doubt::KeptOutside => {
                 "only outside memory may lead to this block; give a harness for that memory, or `--checks no-leak`"
+            }
+            Doubt::OtherBlocks => {
+                "outside code may write a block here that is not told from others; give the function a body"
             }
             Doubt::Precision => {
                 "the compiler may keep more bits of this float; compile with `-ffp-contract=off`, and for x86 with `-mfpmath=sse`"
@@ -68,12 +72,12 @@ impl Obstacle {
         })
     }
 
-    /// What keeps a path of a program without threads from being a counterexample.
+    /// What keeps a path of a program without threads from being a counterexample. Its last doubt is nearest to the error.
     fn on(lowered: &Lowered, trace: &Trace) -> Option<Self> {
         let edges = || trace.steps().iter().map(|step| step.edge);
         let is_guess = |edge: &EdgeId| doubt_of(lowered, *edge) == Some(Doubt::Computed);
         let guess = || edges().any(|edge| is_guess(&edge)).then(|| guess::that_matters(lowered, edges())).flatten();
-        Self::among(lowered, edges().filter(|edge| !is_guess(edge)))
+        Self::among(lowered, edges().rev().filter(|edge| !is_guess(edge)))
             .or_else(|| Self::among(lowered, guess().into_iter()))
     }
 

@@ -106,6 +106,16 @@ fn an_answer_that_needs_a_value_which_the_library_computes_is_unknown() {
     }
 }
 
+/// `fill` never gets the block that is tested.
+#[test]
+fn a_block_from_a_loop_is_not_blamed_for_its_neighbour() {
+    let text = "void fill(int *); static int *make(void) { int *p = calloc(1, sizeof *p); if (!p) abort(); return p; }
+        int main(void) { int *all[2]; int n = any(); if (n != 2) return 0; for (int i = 0; i < n; i++) all[i] = make();
+          fill(all[0]); // here
+          assert(!*all[1]); abort(); }";
+    expect_doubt(&with_program(text), "p.c", "not told from others");
+}
+
 #[test]
 fn a_stub_says_what_the_library_computes() {
     let folder = with_program("#include <strings.h>\nint main(void) { assert(ffs(8) == 4); }");

@@ -117,6 +117,24 @@ impl Checker<'_> {
         Some(Vec::from_iter(DATE_MEMBERS.iter().filter(is_read).map(|entry| entry.0)).join(" "))
     }
 
+    /// Reads the members of a struct, if `size` bytes take in all of it.
+    pub(super) fn read_members(
+        &mut self,
+        pointer: &Expression,
+        ty: &Type,
+        size: Expression,
+        span: Span,
+    ) -> Result<Option<Expression>> {
+        let Some(record) = self.program.types.record(ty).filter(|_| self.program.rules.counts(Check::Uninitialised))
+        else {
+            return Ok(None);
+        };
+        let (whole, mut reads) = (self.integer(record.size.into(), self.size_type(), span), Vec::new());
+        let is_whole = self.binary(Operator::LessOrEqual, whole, size, span)?;
+        self.read_numbers(uncast(pointer), ty, None, &mut reads);
+        self.when(is_whole, reads, span).map(Some)
+    }
+
     /// Reads a number, the first of an array, or the members of a struct, of which `names` may pick some.
     fn read_numbers(&mut self, pointer: &Expression, ty: &Type, names: Option<&str>, steps: &mut Vec<Expression>) {
         let is_read = |member: &Member| {

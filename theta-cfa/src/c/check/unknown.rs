@@ -252,6 +252,8 @@ impl Checker<'_> {
         let is_padded = uncast(pointer).ty.pointee().is_some_and(|ty| !is_numbers(ty, &self.program.types));
         if !writes && !is_padded && self.program.rules.counts(Check::Uninitialised) {
             steps.push(self.node(Kind::Set { pointer: pointer.clone().into(), size: size.into() }, Type::Void, span));
+        } else if let Some(ty) = uncast(pointer).ty.pointee().filter(|_| !writes && self.program.rules.is_open) {
+            steps.extend(self.read_members(pointer, ty, size, span)?);
         }
         Ok(steps)
     }

@@ -1,7 +1,7 @@
 //! Adds the [doubtful](crate::c::doubt) edges.
 
 use theta_core::automaton::Statement;
-use theta_core::expr::Expr;
+use theta_core::expr::{Expr, Sort};
 use theta_core::syntax::Span;
 use theta_core::threads::Effect;
 
@@ -74,6 +74,17 @@ impl Lowerer<'_> {
             Ok(())
         })?;
         Ok(self.is_own(pointer).ite(size, self.word(0)))
+    }
+
+    /// Makes regions arbitrary of which outside code can write only a part. It can also really leave that as it is.
+    pub(super) fn change_too_much(&mut self, regions: &[usize], span: Span) -> theta_core::Result<()> {
+        let havocs = regions.iter().map(|&region| Statement::Havoc(self.array(region))).collect();
+        let is_changed = self.choice(Sort::Bool, span);
+        self.when(is_changed, span, |this| {
+            this.in_doubt(Expr::bool(false), Expr::bool(true), Doubt::OtherBlocks, span);
+            this.change(havocs, span);
+            Ok(())
+        })
     }
 
     /// gcc takes the byte of a `_Bool` to be 0 or 1, and does anything with another.

@@ -240,8 +240,8 @@ impl Lowerer<'_> {
     }
 
     /// Makes arbitrary the cells of a block that may lie in some bytes.
-    pub(super) fn change_bytes(&mut self, block: Block, bytes: &Range<i64>, span: Span) {
-        let mut statements = Vec::new();
+    pub(super) fn change_bytes(&mut self, block: Block, bytes: &Range<i64>, span: Span) -> Result<()> {
+        let (mut statements, mut whole) = (Vec::new(), IndexSet::new());
         for (&number, slots) in &self.memory.objects[&block.object].slots {
             let unit = self.memory.regions[number].unit;
             let overlaps =
@@ -249,7 +249,7 @@ impl Lowerer<'_> {
             for slot in slots.iter().filter(|slot| overlaps(slot.offsets.low, slot.offsets.high, slot.width)) {
                 let is_short = !self.memory.regions[number].is_array || slot.offsets.count() <= MAX_UNROLLED;
                 let Some(base) = block.base.filter(|_| is_short) else {
-                    statements.push(Statement::Havoc(self.array(number)));
+                    whole.insert(number);
                     continue;
                 };
                 let cells = slot.offsets.iter().flat_map(|at| (at..at + i64::from(slot.width)).step_by(unit.into()));
@@ -260,6 +260,7 @@ impl Lowerer<'_> {
             }
         }
         self.change(statements, span);
+        self.change_regions(block.object, Vec::from_iter(whole), span)
     }
 
     fn fill_cell(

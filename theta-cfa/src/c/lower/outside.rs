@@ -136,10 +136,7 @@ impl Lowerer<'_> {
         for (index, loan) in self.memory.exposure.loans.iter().enumerate() {
             for block in self.blocks(loan.object) {
                 let is_changed = self.get(Ghost::Lent(index)).and(is_hit(self, loan, block));
-                self.when(is_changed, span, |this| {
-                    this.change_bytes(block, &loan.bytes, span);
-                    Ok(())
-                })?;
+                self.when(is_changed, span, |this| this.change_bytes(block, &loan.bytes, span))?;
             }
         }
         Ok(())
@@ -239,6 +236,19 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Makes regions arbitrary, which is exact if they hold nothing but one block of an object.
+    pub(super) fn change_regions(&mut self, object: Object, regions: Vec<usize>, span: Span) -> Result<()> {
+        let memory = self.memory;
+        let is_one_block = memory.is_one_block(object);
+        let is_exact = |region: &usize| {
+            !self.program.rules.is_open || (is_one_block && memory.regions[*region].objects.len() == 1)
+        };
+        let (exact, shared): (Vec<_>, Vec<_>) = regions.into_iter().partition(is_exact);
+        let havocs = exact.into_iter().map(|region| Statement::Havoc(self.array(region))).collect();
+        self.change(havocs, span);
+        if shared.is_empty() { Ok(()) } else { self.change_too_much(&shared, span) }
+    }
+
     /// Makes the memory that the program did not create arbitrary.
     fn overwrite_outside(&mut self, is_ghost: bool, span: Span) {
         let regions = self.memory.objects[&Object::Outside].slots.keys();
@@ -264,9 +274,8 @@ impl Lowerer<'_> {
                     this.notes.push(Note::Indeterminate);
                     this.fill(block.object, base, Some(size), Fill::Arbitrary, false, span)?;
                 } else {
-                    let havocs = placement.slots.keys().map(|&region| Statement::Havoc(this.array(region))).collect();
                     this.note_heap_fill(block.object, span);
-                    this.change(havocs, span);
+                    this.change_regions(block.object, Vec::from_iter(placement.slots.keys().copied()), span)?;
                 }
                 Ok(())
             })?;

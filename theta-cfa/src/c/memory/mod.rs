@@ -168,6 +168,14 @@ impl Memory {
         Ok(memory)
     }
 
+    /// Whether a run has at most one copy of an object.
+    pub fn is_one_block(&self, object: Object) -> bool {
+        match object {
+            Object::Heap(id) => self.calls.runs(self.allocations[&id].site) == 1,
+            _ => self.objects[&object].bases.len() == 1,
+        }
+    }
+
     /// Whether an access may find a byte in a `_Bool` that is neither 0 nor 1.
     pub fn may_read_raw_boolean(&self, access: u32) -> bool {
         self.tracking.raw_booleans.contains(access) && self.regions[self.accesses[&access].region].ty.is_none()
