@@ -93,6 +93,8 @@ fn an_answer_that_needs_a_value_which_the_library_computes_is_unknown() {
         ("stdio", r#"assert(printf("ab") != 3);"#),
         ("stdio", "if (ungetc('a', stdin) != EOF) assert(getchar() == 'a');"),
         ("stdlib", "assert(lldiv(7, 2).rem == 1);"),
+        ("stdio", "if (getchar() == EOF) assert(feof(stdin) || ferror(stdin));"),
+        ("stdlib", "unsigned a = 1, b = 1; assert(rand_r(&a) == rand_r(&b));"),
         ("strings", "assert(ffs(8) == 4);"),
         ("time", r#"char b[16]; struct tm t = {0}; strftime(b, sizeof b, "%H:%M", &t); puts(b);"#),
         ("time", "time_t t = 0; struct tm date; gmtime_r(&t, &date); assert(date.tm_year == 70);"),

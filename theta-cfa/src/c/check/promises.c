@@ -49,6 +49,10 @@ void __promise_child(int result, int options) {
     __VERIFIER_assume(result || options);
 }
 
+void __promise_patience(int result, int milliseconds) {
+    __VERIFIER_assume(result || milliseconds >= 0);
+}
+
 void __promise_letter(int result, int letter) {
     __VERIFIER_assume(result == -1 || result == (unsigned char)letter);
 }

@@ -35,6 +35,7 @@ const PROMISES: &[(&str, &str, &[Operand])] = &[
     ("waitpid wait4", "__promise_child", &[Operand::Result, Argument(2)]),
     ("putchar putc fputc ungetc", "__promise_letter", &[Operand::Result, Argument(0)]),
     ("poll ppoll", "__promise_events", &[Operand::Result, Argument(0), Argument(1)]),
+    ("poll", "__promise_patience", &[Operand::Result, Argument(2)]),
     ("clock_gettime", "__promise_progress", &[Argument(0), Argument(1)]),
     ("readdir", "__promise_entry", &[Operand::Result]),
 ];

@@ -43,19 +43,24 @@ const OPEN: &str = "accept accept4 creat dup epoll_create epoll_create1 eventfd 
 const FAILURES: &str = "fcntl fdopen fdopendir fopen freopen ftell ftello getcwd ioctl lseek opendir poll popen pread \
     pwrite read readlink realpath recv recvfrom select send sendto tmpfile wait waitpid write";
 
+/// For a result that follows from the arguments or from earlier calls.
+const NONE: RangeInclusive<i128> = RangeInclusive::new(1, 0);
+
 /// The results that functions can have, and those among them that any call can really get.
 const RESULTS: &[(&str, RangeInclusive<i128>, RangeInclusive<i128>)] = &[
     ("clock_getres clock_gettime getrlimit getrusage gettimeofday uname", -1..=0, 0..=0),
     (STATUS, -1..=0, -1..=0),
     (OPEN, -1..=LAST_DESCRIPTOR, -1..=LAST_DESCRIPTOR),
     ("dup2 dup3", -1..=LAST_DESCRIPTOR, -1..=-1),
-    ("rand random rand_r lrand48 nrand48", 0..=INT_MAX, 0..=INT_MAX),
-    ("mrand48 jrand48", -INT_MAX - 1..=INT_MAX, -INT_MAX - 1..=INT_MAX),
+    ("rand random lrand48", 0..=INT_MAX, 0..=INT_MAX),
+    ("rand_r nrand48", 0..=INT_MAX, NONE),
+    ("mrand48", -INT_MAX - 1..=INT_MAX, -INT_MAX - 1..=INT_MAX),
     ("arc4random", 0..=u32::MAX as i128, 0..=u32::MAX as i128),
     ("getchar getc fgetc getchar_unlocked getc_unlocked fgetc_unlocked", -1..=255, -1..=255),
     ("putchar putc fputc ungetc", -1..=255, -1..=255),
     ("printf fprintf dprintf vprintf vfprintf puts fputs", -1..=INT_MAX, -1..=-1),
-    ("feof ferror isatty", 0..=1, 0..=1),
+    ("isatty", 0..=1, 0..=1),
+    ("feof ferror", 0..=1, NONE),
     ("ftell ftello lseek", -1..=i64::MAX as i128, -1..=-1),
     ("time", 0..=LAST_SECOND, 0..=LAST_SECOND),
     ("clock", -(1 << 62)..=(1 << 62) - 1, 0..=0),
@@ -77,7 +82,7 @@ const FINDERS: &str = "aligned_alloc ctime_r dlopen dlsym fdopen fdopendir fopen
     secure_getenv setlocale tmpfile ttyname valloc";
 
 /// What these store is computed from their arguments.
-const CONVERTERS: &str = "asctime_r ctime_r gmtime_r localtime_r";
+const CONVERTERS: &str = "asctime_r ctime_r gmtime_r localtime_r nrand48 rand_r";
 
 /// These return the buffer at this position if they get one and succeed.
 const BUFFERS: &[(&str, usize)] =
