@@ -154,9 +154,7 @@ impl Checker<'_> {
         target.resize_with(2, || self.integer(-1, self.size_type(), span));
         let Some(pieces) = pieces else {
             if self.program.rules.is_open {
-                let printed = Vec::from_iter(kept);
-                steps.extend(self.read_format(&printed, takes_list, span)?);
-                steps.extend(self.room_for_text(&target, &printed, takes_list, span)?);
+                steps.extend(self.read_format_into(&target, &Vec::from_iter(kept), takes_list, span)?);
             }
             let text = self.call_library("__any_text", target, span)?;
             steps.push(self.guess(text));

@@ -87,21 +87,30 @@ impl Checker<'_> {
             strings.extend(self.strings_of(&pieces.unwrap_or_default(), rest, span));
             return self.read_strings(strings, span);
         }
-        let list = self.list_of(rest, takes_list, span)?;
-        Ok(vec![self.call_library("__read_format", vec![format.clone(), list], span)?])
+        let nowhere = self.integer(0, self.size_type(), span);
+        Ok(vec![self.follow_format(format, rest, takes_list, [&nowhere, &nowhere], span)?])
     }
 
-    /// The arguments after a format as a `va_list`.
-    fn list_of(&mut self, arguments: &[Expression], takes_list: bool, span: Span) -> Result<Expression> {
-        match (arguments, self.wrapped_arguments(span)) {
-            ([list], _) if takes_list => Ok(list.clone()),
-            (_, Some(list)) => Ok(list),
-            _ => self.pack_arguments(arguments.to_vec(), span),
-        }
+    /// The call that follows a format while the program runs, for a text that is written to some bytes or to none.
+    fn follow_format(
+        &mut self,
+        format: &Expression,
+        arguments: &[Expression],
+        takes_list: bool,
+        [to, room]: [&Expression; 2],
+        span: Span,
+    ) -> Result<Expression> {
+        let list = match (arguments, self.wrapped_arguments(span)) {
+            ([list], _) if takes_list => list.clone(),
+            (_, Some(list)) => list,
+            _ => self.pack_arguments(arguments.to_vec(), span)?,
+        };
+        self.call_library("__read_format", vec![format.clone(), list, to.clone(), room.clone()], span)
     }
 
-    /// The checks that the destination of `snprintf` has the room that it is said to have, and holds no printed string.
-    pub(super) fn room_for_text(
+    /// Like [`read_format`](Self::read_format), for `snprintf`. Its destination must have the room that it is said to have,
+    /// and hold no printed string.
+    pub(super) fn read_format_into(
         &mut self,
         target: &[Expression],
         printed: &[Expression],
@@ -110,20 +119,20 @@ impl Checker<'_> {
     ) -> Result<Vec<Expression>> {
         let ([to, room], [format, rest @ ..]) = (target, printed) else { return Ok(Vec::new()) };
         let (room, one) = (self.convert(room.clone(), &self.size_type())?, self.integer(1, self.size_type(), span));
-        let mut steps = Vec::from_iter(self.range(to, &room, true, span));
-        match self.literal_text(format).and_then(pieces).filter(|pieces| !takes_list && fit(pieces, rest)) {
-            Some(pieces) => {
-                for (text, _) in self.strings_of(&pieces, rest, span) {
-                    steps.push(self.apart([(to, &room), (&text, &one)], span)?);
+        let mut checks = Vec::from_iter(self.range(to, &room, true, span));
+        let mut steps =
+            match self.literal_text(format).and_then(pieces).filter(|pieces| !takes_list && fit(pieces, rest)) {
+                Some(pieces) => {
+                    for (text, _) in self.strings_of(&pieces, rest, span) {
+                        checks.push(self.apart([(to, &room), (&text, &one)], span)?);
+                    }
+                    self.read_format(printed, false, span)?
                 }
-            }
-            None => {
-                let operands = vec![to.clone(), room.clone(), format.clone(), self.list_of(rest, takes_list, span)?];
-                steps.push(self.call_library("__keep_apart", operands, span)?);
-            }
-        }
+                None => vec![self.follow_format(format, rest, takes_list, [to, &room], span)?],
+            };
         let is_written = self.convert(room, &Type::Bool)?;
-        Ok(vec![self.when(is_written, steps, span)?])
+        steps.push(self.when(is_written, checks, span)?);
+        Ok(steps)
     }
 
     /// The steps that read the strings for a literal format that any other function with further arguments is given.

@@ -70,8 +70,9 @@ void __promise_entry(struct dirent *entry) {
     if (entry) __VERIFIER_assume(!entry->d_name[(unsigned)__builtin_any_int() % sizeof entry->d_name]);
 }
 
-void __promise_progress(int clock, struct timespec *now) {
+void __promise_progress(int result, int clock, struct timespec *now) {
     if (clock != 1) return;
+    __VERIFIER_assume(!result);
     __VERIFIER_assume(__theta_seconds <= now->tv_sec && (__theta_seconds < now->tv_sec || __theta_nanos <= now->tv_nsec));
     __theta_seconds = now->tv_sec, __theta_nanos = now->tv_nsec;
 }

@@ -24,8 +24,9 @@ const PROMISES: &[(&str, &str, &[Operand])] = &[
     ("localtime localtime_r gmtime gmtime_r ctime ctime_r", "__promise_success", &[Operand::Result, Behind(0)]),
     ("localtime localtime_r gmtime gmtime_r", "__promise_date", &[Operand::Result]),
     ("localtime localtime_r gmtime gmtime_r", "__promise_year", &[Operand::Result, Behind(0)]),
-    ("getpwnam getpwuid getpwent", "__promise_user", &[Operand::Result]),
-    ("getgrnam getgrgid getgrent", "__promise_group", &[Operand::Result]),
+    // `getpwent` and `getgrent` also give the entries `+` and `-`, whose members are null.
+    ("getpwnam getpwuid", "__promise_user", &[Operand::Result]),
+    ("getgrnam getgrgid", "__promise_group", &[Operand::Result]),
     ("gethostbyname gethostbyaddr", "__promise_host", &[Operand::Result]),
     ("localeconv", "__promise_locale", &[Operand::Result]),
     ("getcwd realpath", "__promise_path", &[Operand::Result]),
@@ -36,7 +37,7 @@ const PROMISES: &[(&str, &str, &[Operand])] = &[
     ("putchar putc fputc ungetc", "__promise_letter", &[Operand::Result, Argument(0)]),
     ("poll ppoll", "__promise_events", &[Operand::Result, Argument(0), Argument(1)]),
     ("poll", "__promise_patience", &[Operand::Result, Argument(2)]),
-    ("clock_gettime", "__promise_progress", &[Argument(0), Argument(1)]),
+    ("clock_gettime", "__promise_progress", &[Operand::Result, Argument(0), Argument(1)]),
     ("readdir", "__promise_entry", &[Operand::Result]),
 ];
 
