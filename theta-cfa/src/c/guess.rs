@@ -24,18 +24,19 @@ struct Taint<'a> {
 
 /// The guess on which a path depends, if there is one.
 pub(super) fn that_matters(lowered: &Lowered, path: impl IntoIterator<Item = EdgeId>) -> Option<EdgeId> {
+    let (flow, writes) = (lowered.automaton.flow(), writes_by_call(lowered));
+    let mut taint = Taint { lowered, flow, vars: FxHashMap::default(), writes, location: None };
+    path.into_iter().find_map(|edge| taint.follow(edge).err())
+}
+
+fn writes_by_call(lowered: &Lowered) -> FxHashMap<Span, VarSet> {
+    let is_of_library = |note: &Note| matches!(note, Note::Doubt(Doubt::Computed) | Note::Library);
     let mut writes: FxHashMap<Span, VarSet> = FxHashMap::default();
-    for (&id, _) in lowered
-        .notes
-        .iter()
-        .filter(|(_, notes)| notes.iter().any(|note| matches!(note, Note::Doubt(Doubt::Computed) | Note::Library)))
-    {
+    for (&id, _) in lowered.notes.iter().filter(|(_, notes)| notes.iter().any(is_of_library)) {
         let written = lowered.automaton[id].statements.iter().flat_map(Statement::assignments);
         writes.entry(lowered.spans[id.index()]).or_default().extend(written.map(|(var, _)| var));
     }
-    let flow = lowered.automaton.flow();
-    let mut taint = Taint { lowered, flow, vars: FxHashMap::default(), writes, location: None };
-    path.into_iter().find_map(|edge| taint.follow(edge).err())
+    writes
 }
 
 impl Taint<'_> {

@@ -356,7 +356,7 @@ macro_rules! operands {
             Kind::Index { value: a, length: b } | Kind::Range { pointer: a, size: b, .. } => vec![a, b],
             Kind::Receive { pointer, size: Some(size), set } => vec![pointer, size, set],
             Kind::Receive { pointer, size: None, set } => vec![pointer, set],
- Kind::Touch { pointer, size: Some(size), .. } => vec![pointer, size],
+            Kind::Touch { pointer, size: Some(size), .. } => vec![pointer, size],
             Kind::Predecessor(a) | Kind::Alive(a) | Kind::Retire(a) | Kind::OfLiteral(a, _) => vec![a],
             Kind::Promise { pointer, size } | Kind::Set { pointer, size } => vec![pointer, size],
             Kind::Touch { pointer, size: None, .. } => vec![pointer],

@@ -373,9 +373,8 @@ impl Checker<'_> {
     /// The result of a function of `math.h`, which may set `errno` if that is NaN.
     fn with_domain_error(&mut self, result: Expression) -> Result<Expression> {
         let (span, mut steps) = (result.span, Vec::new());
-        let Some(reason) = self.library_errno(false, None, span)?.filter(|_| self.program.rules.is_open) else {
-            return Ok(result);
-        };
+        let reason = if self.program.rules.is_open { self.library_errno(false, None, span)? } else { None };
+        let Some(reason) = reason else { return Ok(result) };
         let result = self.keep(result, &mut steps);
         let is_nan = self.binary(Operator::NotEqual, result.clone(), result.clone(), span)?;
         steps.extend([self.when(is_nan, vec![reason], span)?, result]);

@@ -108,6 +108,13 @@ pub(super) fn fit(pieces: &[Piece], arguments: &[Expression]) -> bool {
 }
 
 impl Checker<'_> {
+    /// Stands for a call with an `int` result whose format is not supported.
+    pub(super) fn refused_call(&mut self, message: String, span: Span) -> Expression {
+        let steps = [(Kind::Refuse(message), Type::Void), (Kind::Constant(0), Type::INT)];
+        let steps = steps.map(|(kind, ty)| self.node(kind, ty, span));
+        self.sequence(steps.into(), span)
+    }
+
     /// The bytes of a string literal.
     pub(super) fn literal_text(&self, pointer: &Expression) -> Option<&[u8]> {
         let Kind::Address(id) = uncast(pointer).kind else { return None };
@@ -144,9 +151,7 @@ impl Checker<'_> {
         if pieces.is_none() && position == 1 {
             let message =
                 format!("`{name}` is only supported with a literal format of integers, characters and strings");
-            let steps = [(Kind::Refuse(message), Type::Void), (Kind::Constant(0), Type::INT)];
-            let steps = steps.map(|(kind, ty)| self.node(kind, ty, span));
-            return Ok(self.program.rules.tracks_objects().then(|| self.sequence(steps.into(), span)));
+            return Ok(self.program.rules.tracks_objects().then(|| self.refused_call(message, span)));
         }
         let mut steps = Vec::new();
         let mut kept = self.keep_all(std::mem::take(arguments), &mut steps).into_iter();

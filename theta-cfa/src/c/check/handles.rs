@@ -10,9 +10,12 @@ use crate::c::types::Type;
 impl Checker<'_> {
     /// Declares the variables of `handles.c` and `promises.c`.
     pub(super) fn declare_results(&mut self) {
+        if !self.program.rules.is_open {
+            return;
+        }
         let (pointer, long) = (Type::Void.pointer(), Type::integer(8, true));
         let variables = [("result", &pointer), ("owner", &pointer), ("seconds", &long), ("nanos", &long)];
-        for (name, ty) in variables.into_iter().filter(|_| self.program.rules.is_open).collect::<Vec<_>>() {
+        for (name, ty) in variables {
             let id = self.add_thread_local(&format!("${name}"), ty.clone());
             self.scopes.declare(&format!("__theta_{name}"), Symbol::Variable(id));
         }

@@ -4,11 +4,11 @@ use theta_core::Result;
 use theta_core::syntax::Span;
 
 use super::Checker;
+use super::results::LETTER_READERS;
 use crate::c::tree::{Expression, Kind, Operator, Unary};
 use crate::c::types::Type;
 use crate::words::is_listed;
 
-const LETTER_READERS: &str = "getchar getc fgetc getchar_unlocked getc_unlocked fgetc_unlocked";
 const ENVIRONMENT_WRITERS: &str = "setenv unsetenv putenv clearenv";
 
 impl Checker<'_> {

@@ -13,6 +13,7 @@ mod declaration;
 mod declarator;
 mod definition;
 mod endless;
+mod errno;
 mod expression;
 mod extensions;
 mod format;

@@ -110,8 +110,7 @@ impl Checker<'_> {
                 |entry: &&(&str, &str, i128)| is_listed(entry.0, name) && member.name.as_deref() == Some(entry.1);
             let Some(&(.., most)) = OUTPUT_LIMITS.iter().find(is_this) else { continue };
             let value = self.member_place(pointer.clone(), &member, false);
-            let holds = self.is_in(&value, 0..=most)?;
-            steps.push(self.node(Kind::Assume(holds.into()), Type::Void, span));
+            steps.push(self.assume_in(&Expression { span, ..value }, 0..=most)?);
         }
         Ok(steps)
     }

@@ -2,7 +2,7 @@
 
 use theta_core::Result;
 
-use super::results::keeps_errors;
+use super::errno::keeps_errors;
 use super::unknown::Power;
 use super::{Checker, library};
 use crate::c::tree::{Expression, Function, FunctionId};

@@ -3,7 +3,6 @@
 use std::ops::RangeInclusive;
 
 use theta_core::Result;
-use theta_core::syntax::Span;
 
 use super::conventions::{NEVER_NULL, STATEFUL};
 use super::unknown::Power;
@@ -18,30 +17,26 @@ const INT_MAX: i128 = i32::MAX as i128;
 pub(super) const LAST_SECOND: i128 = i64::MAX as i128 / 1_000_000_000;
 
 /// The greatest value of Linux's `nr_open`, less one.
-pub(super) const LAST_DESCRIPTOR: i128 = 1_073_741_815;
+const LAST_DESCRIPTOR: i128 = 1_073_741_815;
 
 /// The greatest value of Linux's `pid_max`.
 const LAST_PROCESS: i128 = 1 << 22;
-
-/// The greatest number of an error that Linux can give.
-const LAST_ERROR: i128 = 4095;
 
 /// The flag with which `recv` gives the length of a datagram that does not fit.
 const MSG_TRUNC: i128 = 0x20;
 
 /// These give 0, or give -1 and set `errno`.
-const STATUS: &str = "access bind chdir chmod chown clock_getres clock_gettime close closedir connect fchmod fclose \
+pub(super) const STATUS: &str = "access bind chdir chmod chown clock_getres clock_gettime close closedir connect fchmod fclose \
     fdatasync fflush flock fseek fseeko fstat fstatat fstatvfs fsync ftruncate gethostname getpeername getrlimit getrusage \
     getsockname getsockopt gettimeofday kill link listen lstat madvise mkdir mkfifo mlock mprotect msync munlock munmap \
     nanosleep pipe pipe2 remove rename rmdir sched_yield setenv setgid setrlimit setsockopt setuid shutdown socketpair stat \
     statvfs symlink tcdrain tcflush tcgetattr tcsetattr truncate uname unlink unsetenv usleep utime utimes epoll_ctl";
 
 /// These give a descriptor, or give -1 and set `errno`.
-const OPEN: &str = "accept accept4 creat dup epoll_create epoll_create1 eventfd open openat shm_open socket";
+pub(super) const OPEN: &str = "accept accept4 creat dup epoll_create epoll_create1 eventfd open openat shm_open socket";
 
-/// These set `errno` if they give -1 or a null pointer, as do those above.
-const FAILURES: &str = "fcntl fdopen fdopendir fopen freopen ftell ftello getcwd ioctl lseek opendir poll popen pread \
-    pwrite read readlink realpath recv recvfrom select send sendto tmpfile wait waitpid write";
+/// These give the next byte of a stream.
+pub(super) const LETTER_READERS: &str = "getchar getc fgetc getchar_unlocked getc_unlocked fgetc_unlocked";
 
 /// For a result that follows from the arguments or from earlier calls.
 const NONE: RangeInclusive<i128> = RangeInclusive::new(1, 0);
@@ -56,7 +51,7 @@ const RESULTS: &[(&str, RangeInclusive<i128>, RangeInclusive<i128>)] = &[
     ("rand_r nrand48", 0..=INT_MAX, NONE),
     ("mrand48", -INT_MAX - 1..=INT_MAX, -INT_MAX - 1..=INT_MAX),
     ("arc4random", 0..=u32::MAX as i128, 0..=u32::MAX as i128),
-    ("getchar getc fgetc getchar_unlocked getc_unlocked fgetc_unlocked", -1..=255, -1..=255),
+    (LETTER_READERS, -1..=255, -1..=255),
     ("putchar putc fputc ungetc", -1..=255, -1..=255),
     ("printf fprintf dprintf vprintf vfprintf puts fputs", -1..=INT_MAX, -1..=-1),
     ("isatty", 0..=1, 0..=1),
@@ -88,26 +83,27 @@ const CONVERTERS: &str = "asctime_r ctime_r gmtime_r localtime_r nrand48 rand_r"
 const BUFFERS: &[(&str, usize)] =
     &[("getcwd", 0), ("realpath asctime_r ctime_r gmtime_r localtime_r", 1), ("inet_ntop", 2)];
 
-fn ranges_of(name: &str) -> Option<(RangeInclusive<i128>, RangeInclusive<i128>)> {
-    RESULTS.iter().find(|entry| is_listed(entry.0, name)).map(|entry| (entry.1.clone(), entry.2.clone()))
+/// A row of [`RESULTS`].
+pub(super) struct Ranges {
+    possible: RangeInclusive<i128>,
+    real: RangeInclusive<i128>,
 }
 
-/// Whether a function is known never to set `errno` to 0.
-pub(super) fn keeps_errors(name: &str) -> bool {
-    ranges_of(name).is_some() || is_listed(FAILURES, name) || is_listed("perror fread fwrite strerror getenv", name)
+pub(super) fn ranges_of(name: &str) -> Option<Ranges> {
+    let (_, possible, real) = RESULTS.iter().find(|entry| is_listed(entry.0, name))?.clone();
+    Some(Ranges { possible, real })
 }
 
 impl Checker<'_> {
     /// The name of a function, if it is one of the library's and is taken to keep its promises.
     pub(super) fn library_name(&self, id: FunctionId) -> Option<String> {
-        let (function, is_reader) = (&self.program.functions[id.0], self.power(id) == Power::Reads);
-        let name = library::plain(&function.name);
-        let is_the_librarys = self.power(id) == Power::Library || (is_reader && ranges_of(name).is_some());
-        let result = &function.signature.result;
+        let (function, power) = (&self.program.functions[id.0], self.power(id));
+        let (name, result) = (library::plain(&function.name), &function.signature.result);
+        let is_standard = power == Power::Library || (power == Power::Reads && ranges_of(name).is_some());
         // A program may have a `time` of its own, and declare that.
-        let is_the_librarys = is_the_librarys
-            && (function.is_from_c_library || !result.is_arithmetic() || result.is_signed() && result.is_integer());
-        (self.program.rules.is_open && is_the_librarys).then(|| name.into())
+        let has_usual_result = !result.is_arithmetic() || (result.is_signed() && result.is_integer());
+        (self.program.rules.is_open && is_standard && (function.is_from_c_library || has_usual_result))
+            .then(|| name.into())
     }
 
     /// Whether what a function stores comes from the world, so that any value can be real.
@@ -146,10 +142,9 @@ impl Checker<'_> {
             let most = self.most_transferred(&name, &arguments[*count..], &ty)?;
             return self.between(any, -i128::from(ty.is_signed()), most, steps);
         }
-        let Some((possible, _)) = ranges_of(&name) else { return Ok(any) };
+        let Some(ranges) = ranges_of(&name) else { return Ok(any) };
         let result = self.keep(any, steps);
-        let holds = self.is_in(&result, possible)?;
-        steps.push(self.node(Kind::Assume(holds.into()), Type::Void, result.span));
+        steps.push(self.assume_in(&result, ranges.possible)?);
         Ok(result)
     }
 
@@ -165,8 +160,14 @@ impl Checker<'_> {
         self.conditional(truncates, any, count, span)
     }
 
-    /// Whether an integer without effects lies in a range, as far as its type holds that.
-    pub(super) fn is_in(&mut self, value: &Expression, range: RangeInclusive<i128>) -> Result<Expression> {
+    /// The step that takes an integer without effects to lie in a range.
+    pub(super) fn assume_in(&mut self, value: &Expression, range: RangeInclusive<i128>) -> Result<Expression> {
+        let holds = self.is_in(value, range)?;
+        Ok(self.node(Kind::Assume(holds.into()), Type::Void, value.span))
+    }
+
+    /// Whether it does, as far as its type holds that range.
+    fn is_in(&mut self, value: &Expression, range: RangeInclusive<i128>) -> Result<Expression> {
         let (ty, span) = (&value.ty, value.span);
         let bits = 8 * self.program.types.size(ty).unwrap_or(8).min(8) - u64::from(ty.is_signed());
         let (least, most) = (if ty.is_signed() { -(1 << bits) } else { 0 }, (1 << bits) - 1);
@@ -209,11 +210,11 @@ impl Checker<'_> {
         let is_input = is_listed(FINDERS, &name)
             || (is_listed(NEVER_NULL, &name) && is_listed(STATEFUL, &name))
             || self.transfer(id, arguments).is_some();
-        if is_input || ranges.as_ref().is_some_and(|(possible, real)| possible == real) {
+        if is_input || ranges.as_ref().is_some_and(|ranges| ranges.possible == ranges.real) {
             return Ok(result);
         }
         let result = self.keep(result, steps);
-        let Some((_, real)) = ranges else { return Ok(self.guess(result)) };
+        let Some(Ranges { real, .. }) = ranges else { return Ok(self.guess(result)) };
         let is_real = self.is_in(&result, real)?;
         self.guess_unless(is_real, result)
     }
@@ -222,39 +223,5 @@ impl Checker<'_> {
     pub(super) fn guess_unless(&mut self, is_real: Expression, value: Expression) -> Result<Expression> {
         let (guess, span) = (self.guess(value.clone()), value.span);
         self.conditional(is_real, value, guess, span)
-    }
-
-    /// The library may set `errno`, also when it succeeds. It must if `has_failed`. glibc's lookups can store 0.
-    pub(super) fn library_errno(
-        &mut self,
-        may_clear: bool,
-        has_failed: Option<Expression>,
-        span: Span,
-    ) -> Result<Option<Expression>> {
-        let Some(errno) = self.errno.filter(|_| self.program.rules.is_open) else { return Ok(self.change_errno(span)) };
-        let (any, most) =
-            (self.node(Kind::Arbitrary(None), Type::INT, span), self.integer(LAST_ERROR, Type::INT, span));
-        let mut steps = Vec::new();
-        let (number, place) = (self.between(any, (!may_clear).into(), most, &mut steps)?, self.place(errno, span));
-        let mut is_set = self.node(Kind::Arbitrary(None), Type::Bool, span);
-        is_set = self.keep(is_set, &mut steps);
-        if let Some(has_failed) = has_failed {
-            is_set = self.node(Kind::Or(has_failed.into(), is_set.into()), Type::Bool, span);
-        }
-        let new = self.conditional(is_set, number, place.clone(), span)?;
-        steps.push(self.store(place, new, span));
-        let steps = self.sequence(steps, span);
-        self.convert(steps, &Type::Void).map(Some)
-    }
-
-    /// Whether a result without effects says that a function has set `errno`.
-    pub(super) fn reports_error(&mut self, name: &str, result: &Expression) -> Result<Option<Expression>> {
-        let is_pointer = result.ty.pointee().is_some();
-        if !(is_pointer || result.ty.is_integer()) || ![STATUS, OPEN, FAILURES].iter().any(|all| is_listed(all, name)) {
-            return Ok(None);
-        }
-        let failure = self.integer(if is_pointer { 0 } else { -1 }, result.ty.clone(), result.span);
-        let has_failed = self.binary(Operator::Equal, result.clone(), failure, result.span)?;
-        self.convert(has_failed, &Type::Bool).map(Some)
     }
 }

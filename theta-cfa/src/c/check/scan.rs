@@ -92,9 +92,7 @@ impl Checker<'_> {
         if is_open && targets.as_ref().is_none_or(|all| all.iter().any(|target| matches!(target, Target::Other))) {
             let message =
                 format!("`{}` is only supported with a literal format of numbers and narrow text", function.name);
-            let steps = [(Kind::Refuse(message), Type::Void), (Kind::Constant(0), Type::INT)];
-            let steps = steps.map(|(kind, ty)| self.node(kind, ty, span));
-            return Ok(Some(self.sequence(steps.into(), span)));
+            return Ok(Some(self.refused_call(message, span)));
         }
         let targets = targets.unwrap_or_else(|| vec![Target::Other; pointers.len()]);
         let counted = targets.iter().filter(|target| !matches!(target, Target::Position(..))).count();
@@ -171,8 +169,7 @@ impl Checker<'_> {
         let bits = 8 * self.program.types.size(&ty).unwrap_or(1) - 1;
         if let Some(range) = range.filter(|range| range.end() >> bits == 0) {
             value = self.keep(value, &mut steps);
-            let holds = self.is_in(&value, range)?;
-            steps.push(self.node(Kind::Assume(holds.into()), Type::Void, span));
+            steps.push(self.assume_in(&value, range)?);
         }
         let place = self.dereference(pointer, ty);
         steps.push(self.store(place, value, span));

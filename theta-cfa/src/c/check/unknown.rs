@@ -5,7 +5,7 @@ use theta_core::syntax::Span;
 
 use super::Checker;
 use super::aggregate::{Content, uncast};
-use super::library::{self, ASSERTION_FAILURES, ERRNO, EXITS, READERS};
+use super::library::{self, ASSERTION_FAILURES, EXITS, READERS};
 use crate::c::rules::Check;
 use crate::c::tree::{Expression, FunctionId, Kind, Operator};
 use crate::c::types::{Member, Type, Types};
@@ -70,19 +70,6 @@ fn is_numbers(ty: &Type, types: &Types) -> bool {
 }
 
 impl Checker<'_> {
-    pub(super) fn declare_errno(&mut self) {
-        let is_mentioned = ERRNO.iter().any(|name| self.unit.text.text.contains(name));
-        if is_mentioned && !self.program.rules.is_first {
-            self.errno = Some(self.add_thread_local("errno", Type::INT));
-        }
-    }
-
-    /// Gives `errno` any value, if the program can see it.
-    pub(super) fn change_errno(&mut self, span: Span) -> Option<Expression> {
-        let (place, any) = (self.place(self.errno?, span), self.node(Kind::Arbitrary(None), Type::INT, span));
-        Some(self.store(place, any, span))
-    }
-
     pub(super) fn power(&self, id: FunctionId) -> Power {
         let function = &self.program.functions[id.0];
         let bare = library::plain(&function.name);

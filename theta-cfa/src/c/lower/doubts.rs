@@ -32,16 +32,21 @@ impl Lowerer<'_> {
         self.doubtful_edge(ERROR, self.premise.and(condition), doubt, span);
     }
 
-    /// A value that covers the real machine's. A path on which it is not `ours` is doubtful from here on.
-    pub(super) fn in_doubt(&mut self, ours: Expr, real: Expr, doubt: Doubt, span: Span) -> Expr {
-        let differs = self.premise.and(!real.equals(ours));
-        if !differs.is_false() {
+    /// Makes the paths that meet a condition doubtful from here on.
+    fn go_on_in_doubt(&mut self, condition: Expr, doubt: Doubt, span: Span) {
+        let is_doubtful = self.premise.and(condition);
+        if !is_doubtful.is_false() {
             let here = self.at;
-            self.record(vec![Statement::Assume(!differs)], span);
+            self.record(vec![Statement::Assume(!is_doubtful)], span);
             let next = std::mem::replace(&mut self.at, here).unwrap_or_else(|| self.graph.place());
-            self.doubtful_edge(next, differs, doubt, span);
+            self.doubtful_edge(next, is_doubtful, doubt, span);
             self.at = self.graph.if_reached(next);
         }
+    }
+
+    /// A value that covers the real machine's. A path on which it is not `ours` is doubtful from here on.
+    pub(super) fn in_doubt(&mut self, ours: Expr, real: Expr, doubt: Doubt, span: Span) -> Expr {
+        self.go_on_in_doubt(!real.equals(ours), doubt, span);
         real
     }
 
@@ -81,7 +86,7 @@ impl Lowerer<'_> {
         let havocs = regions.iter().map(|&region| Statement::Havoc(self.array(region))).collect();
         let is_changed = self.choice(Sort::Bool, span);
         self.when(is_changed, span, |this| {
-            this.in_doubt(Expr::bool(false), Expr::bool(true), Doubt::OtherBlocks, span);
+            this.go_on_in_doubt(Expr::bool(true), Doubt::OtherBlocks, span);
             this.change(havocs, span);
             Ok(())
         })
